@@ -1,0 +1,42 @@
+"""Who the shoppers are and when they shop, from their receipts.
+
+Names are imported on first use, so that a command pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "InputError": "common.errors",
+    "load": "common.archive",
+    "read_receipts": "data.receipts",
+    "read_demographics": "data.members",
+    "scores": "demographics.metrics",
+    "DemographicModel": "demographics.recommended",
+    "POP": "demographics.baselines",
+    "SVD": "demographics.baselines",
+    "Logistic": "demographics.baselines",
+    "JNE": "demographics.neural",
+    "SNE": "demographics.neural",
+    "SEP": "demographics.neural",
+    "ETN": "demographics.neural",
+    "ETNA": "demographics.neural",
+    "weekly_tensor": "rhythms.tensor",
+    "rank_sweep": "rhythms.sweep",
+    "choose_rank": "rhythms.rank",
+    "Rhythms": "rhythms.components",
+    "Segments": "rhythms.segments",
+    "segment": "rhythms.segments",
+    "association": "rhythms.association",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

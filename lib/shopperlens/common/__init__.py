@@ -1,0 +1,1 @@
+"""What both halves of the study stand on: errors, saved files, devices and notebooks."""

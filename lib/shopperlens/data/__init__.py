@@ -1,0 +1,1 @@
+"""From files and data sets to two clean tables, and from those to counts."""

@@ -1,0 +1,168 @@
+"""From receipts to sparse customer-by-something counts, in whichever engine holds the lines."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from shopperlens.common.errors import InputError
+
+Receipts = Any  # a pandas frame, a DuckDB relation or a Spark data frame
+ROLES = ("customer", "item", "time", "quantity", "amount")
+DAY = nw.col("time").dt.truncate("1d")
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What each customer bought of each key. Both labels are sorted; customers are text."""
+
+    customers: pd.Index
+    keys: pd.Index
+    matrix: sparse.csr_array  # customers x keys, float64
+
+    def select(self, customers: pd.Index | None = None, keys: pd.Index | None = None) -> "Counts":
+        """The same counts under other labels: those absent here get zeros."""
+        matrix = self.matrix
+        if customers is not None and not customers.equals(self.customers):
+            matrix = _picker(self.customers, customers) @ matrix
+        if keys is not None and not keys.equals(self.keys):
+            matrix = matrix @ _picker(self.keys, keys).T.tocsr()
+        matrix.sort_indices()
+        return Counts(
+            self.customers if customers is None else customers,
+            self.keys if keys is None else keys,
+            matrix,
+        )
+
+
+class Lines:
+    """Receipts, ready to be counted several ways. `among` keeps only those customers.
+
+    Returns (a quantity of zero or less, or a negative amount) count for nothing, but every
+    customer with a line keeps a row.
+
+    >>> receipts = pd.DataFrame({"customer": ["a", "a", "b"], "item": ["tea", "tea", "jam"]})
+    >>> Lines(receipts).count("item").matrix.toarray()
+    array([[0., 2.],
+           [1., 0.]])
+    """
+
+    def __init__(self, receipts: Receipts, among: pd.Index | None = None) -> None:
+        try:
+            frame = nw.from_native(receipts)
+        except TypeError:
+            raise InputError(
+                f"Receipts must be a data frame, not {type(receipts).__name__}. "
+                "Use read_receipts to read a file."
+            ) from None
+        self.schema = frame.collect_schema()
+        self.require("customer")
+        self.in_memory = frame.implementation.is_pandas()
+        if self.schema.get("time") == nw.Date:
+            frame = frame.with_columns(nw.col("time").cast(nw.Datetime()))
+        elif self.in_memory and getattr(self.schema.get("time"), "time_zone", None):
+            frame = frame.with_columns(nw.col("time").dt.replace_time_zone(None))
+        if among is not None and not self.in_memory:
+            whole = self.schema["customer"].is_numeric()
+            customer = nw.col("customer").cast(nw.Int64) if whole else nw.col("customer")
+            frame = frame.filter(customer.cast(nw.String).is_in(among.tolist()))
+        self.frame, self.among = frame, among
+
+    @property
+    def context(self) -> list[str]:
+        """The columns that have no fixed role."""
+        return [name for name in self.schema if name not in ROLES]
+
+    def require(self, column: str) -> None:
+        """Refuse receipts that lack a column, or hold the wrong kind of value in it."""
+        if column not in self.schema:
+            raise InputError(
+                f"The receipts have no {column!r} column, only {list(self.schema)}. "
+                f"Rename the right one, or name it in read_receipts."
+            )
+        kind = self.schema[column]
+        if (column == "time" and kind not in (nw.Datetime, nw.Date)) or (
+            column in ("quantity", "amount") and not kind.is_numeric()
+        ):
+            raise InputError(
+                f"The {column!r} column holds {kind} values. Convert it, or use read_receipts."
+            )
+
+    def count(self, key: str | nw.Expr, measure: str = "lines") -> Counts:
+        """Sum `lines`, `quantity` or `amount` by customer and `key`.
+
+        A column's values are taken as text. An expression's, such as `DAY`, keep their type.
+        """
+        if isinstance(key, str):
+            self.require(key)
+        value = nw.col(key) if isinstance(key, str) else key
+        lines = self.frame.with_columns(_key=value, _total=self._weight(measure))
+        lines = lines.select("customer", "_key", "_total")
+        if self.in_memory:  # the sparse matrix adds repeated cells faster than a group-by
+            cells, (rows, customers) = lines.to_native(), self._customers
+        else:
+            summed = lines.group_by("customer", "_key").agg(nw.col("_total").sum())
+            cells = summed.lazy().collect().to_pandas()
+            rows, customers = encode(cells["customer"])
+        totals = cells["_total"].to_numpy("float64")
+        columns, keys = encode(cells["_key"], text=isinstance(key, str))
+        kept = np.flatnonzero((rows >= 0) & (columns >= 0) & (totals > 0))
+        matrix = sparse.coo_array(
+            (totals[kept], (rows[kept], columns[kept])), shape=(len(customers), len(keys))
+        )
+        by_key = matrix.tocsc()
+        used = np.flatnonzero(np.diff(by_key.indptr))
+        return Counts(customers.rename("customer"), keys[used], by_key[:, used].tocsr())
+
+    @cached_property
+    def _customers(self) -> tuple[np.ndarray, pd.Index]:
+        rows, customers = encode(self.frame["customer"].to_native())
+        if self.among is None:
+            return rows, customers
+        wanted = customers[customers.isin(self.among)]
+        return np.append(wanted.get_indexer(customers), -1).astype("int32")[rows], wanted
+
+    def _weight(self, measure: str) -> nw.Expr:
+        if measure != "lines":
+            self.require(measure)
+        weight = nw.lit(1.0) if measure == "lines" else nw.col(measure).cast(nw.Float64)
+        if measure != "lines":
+            weight = nw.when(weight.is_finite()).then(weight).otherwise(0.0)
+        returns = {"quantity": nw.col("quantity") <= 0, "amount": nw.col("amount") < 0}
+        for column, returned in returns.items():
+            if column in self.schema:
+                self.require(column)
+                weight = nw.when(returned).then(0.0).otherwise(weight)
+        return weight
+
+
+def encode(values: pd.Series | pd.Index, text: bool = True) -> tuple[np.ndarray, pd.Index]:
+    """Each value's place among the sorted distinct values, or -1 if it is missing."""
+    codes, distinct = pd.factorize(values.array)
+    distinct = pd.Index(distinct)
+    if isinstance(distinct, pd.CategoricalIndex):
+        distinct = distinct.astype(distinct.categories.dtype)
+    if isinstance(distinct, pd.DatetimeIndex):
+        distinct = distinct.tz_localize(None)
+    places, names = pd.factorize(as_text(distinct) if text else distinct, sort=True)
+    return np.append(places, -1).astype("int32")[codes], names
+
+
+def as_text(names: pd.Index) -> pd.Index:
+    """IDs and names as text. The number 17850.0 is `17850`."""
+    if names.dtype.kind == "f":
+        names = names.map(lambda value: f"{value:.0f}" if value.is_integer() else value)
+    return names.astype("str")
+
+
+def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:
+    """The 0/1 matrix, wanted x had, that moves rows from one labelling to the other."""
+    places = have.get_indexer(want)
+    found = np.flatnonzero(places >= 0)
+    return sparse.csr_array(
+        (np.ones(len(found)), (found, places[found])), shape=(len(want), len(have))
+    )

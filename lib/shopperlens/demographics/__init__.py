@@ -1,0 +1,1 @@
+"""Who the shoppers are: models, training, metrics, experiments and their plots."""
