@@ -23,11 +23,13 @@ def raw_lines() -> pd.DataFrame:
     sales, products = tables["transactions"], tables["products"].set_index("product_id")
     item = sales["product_id"].astype("category")
     about = products[["product_type", "product_category"]].astype("category")
-    about = about.reindex(item.cat.categories).iloc[item.cat.codes].set_index(sales.index)
+    about = about.reindex(item.cat.categories)
+    names = about["product_type"].astype("str").fillna("PRODUCT") + " " + about.index.astype("str")
+    about = about.iloc[item.cat.codes].set_index(sales.index)
     return pd.DataFrame(
         {
             "customer": sales["household_id"].astype("category").cat.rename_categories(str),
-            "item": item.cat.rename_categories(str),
+            "item": item.cat.rename_categories(names.to_numpy()),
             "time": sales["transaction_timestamp"],
             "quantity": sales["quantity"].astype("float64"),
             "amount": sales["sales_value"],
@@ -39,7 +41,7 @@ def raw_lines() -> pd.DataFrame:
 
 
 def receipts() -> pd.DataFrame:
-    """Lines with a positive quantity, in the shops' local time. Items are product numbers."""
+    """Lines with a positive quantity, in the shops' local time. Items are products."""
     lines = raw_lines()
     local = lines["time"].dt.tz_localize("UTC").dt.tz_convert(ZONE).dt.tz_localize(None)
     return lines.assign(time=local)[lines["quantity"] > 0].reset_index(drop=True)

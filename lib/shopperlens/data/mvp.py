@@ -1,0 +1,105 @@
+"""The ETNA authors' loyalty-programme data (MVP), in their repository's own layout.
+
+It has no licence file, so it is fetched and never shipped.
+"""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shopperlens.common.errors import InputError
+
+URL = "https://github.com/dmis-lab/demographic-prediction"
+COMMIT = "ef9608ec3abe1594786cf0b1576a958ba0a55adf"
+CLASSES = {
+    "gender": ["male", "female"],
+    "age": ["young", "adult", "middle-aged", "old"],
+    "marital status": ["married", "single"],
+}
+_COMPANIES = "data/raw/company_info.csv"
+_USERS = {part: f"data/preprd/mvp/new_user/{part}" for part in ("test", "train")}
+
+
+def fetch(target: Path, source: str | None = None, commit: str | None = None) -> None:
+    """Copy the files that the study reads from a folder or a git URL into `target`.
+
+    A repository is read at `commit`; by default, the authors' at the pinned one.
+    """
+    source = source or URL
+    with tempfile.TemporaryDirectory() as clone:
+        origin = Path(source)
+        if commit or not (origin / "data").is_dir():
+            origin = Path(clone)
+            _git(source, "clone", "--no-checkout", "--", source, clone)
+            _git(source, "-C", clone, "checkout", "--detach", commit or COMMIT)
+        _require(origin)
+        if origin.resolve() == target.resolve():
+            return
+        for name in (_COMPANIES, *_USERS.values()):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            if (origin / name).exists():
+                shutil.copyfile(origin / name, target / name)
+            else:  # a training file from an earlier source would not belong with this test file
+                (target / name).unlink(missing_ok=True)
+
+
+def tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Receipts and demographics. A user's ID is the file's name and their place in it."""
+    _require(folder)
+    users: dict[str, list] = {"customer": [], "history": [], "label": [], "observed": []}
+    for part, name in _USERS.items():
+        if (folder / name).exists():
+            stored = json.loads((folder / name).read_bytes())
+            stored["customer"] = [f"{part}-{place:05}" for place in range(len(stored["label"]))]
+            for field, values in users.items():
+                values += stored[field]
+
+    companies = pd.read_csv(folder / _COMPANIES, index_col="company_idx")
+    names = (companies["cate_sm"].fillna("Company") + " " + companies["company_cd"]).rename("item")
+    about = pd.concat([names, companies[["cate_lg", "cate_sm"]]], axis=1).astype("category")
+    bought = np.fromiter(chain.from_iterable(users["history"]), dtype="int64")
+    buyer = np.repeat(np.arange(len(users["history"])), [len(h) for h in users["history"]])
+    receipts = about.reindex(bought).set_axis(["item", "sector", "category"], axis=1)
+    receipts.insert(0, "customer", pd.Categorical.from_codes(buyer, users["customer"]))
+
+    one_hot = np.array(users["label"]) * np.array(users["observed"])
+    edges = np.cumsum([len(classes) for classes in CLASSES.values()])[:-1]
+    demographics = {
+        attribute: pd.Categorical.from_codes(
+            np.where(places.any(axis=1), places.argmax(axis=1), -1), classes, attribute == "age"
+        )
+        for (attribute, classes), places in zip(
+            CLASSES.items(), np.split(one_hot, edges, axis=1), strict=True
+        )
+    }
+    return (
+        receipts[bought != 0].reset_index(drop=True),  # company 0 is padding
+        pd.DataFrame(demographics, index=pd.Index(users["customer"], name="customer")),
+    )
+
+
+def test_users(customers: pd.Index) -> pd.Index | None:
+    """The paper's test users, if its training users are here too."""
+    tested = customers.str.startswith("test-")
+    return None if tested.all() else customers[tested]
+
+
+def _require(folder: Path) -> None:
+    for name in (_COMPANIES, _USERS["test"]):
+        if not (folder / name).exists():
+            raise InputError(f"{folder} has no {name}. Fetch the data: python run.py mvp")
+
+
+def _git(source: str, *arguments: str) -> None:
+    done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise InputError(
+            f"Could not fetch {source}: {done.stderr.strip()}\n"
+            "Give a folder that holds the data, or another git URL and its --commit."
+        )
