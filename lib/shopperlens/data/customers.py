@@ -1,0 +1,135 @@
+"""Customer IDs: those that are nobody, those who opted out, and matching two files."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from shopperlens.common.errors import InputError
+from shopperlens.data import columns
+from shopperlens.data.cells import DAMAGED, Column, tidy_id
+from shopperlens.data.tables import every_row
+
+NOBODY = (
+    r"(guest|anonymous|anon|walk[- ]?in|cash|unknown|default|no|non)([- _]?(customer|member|user))"
+    r"|guest( checkout)?|anonymous|walk[- ]?in|cash( sale)?|unknown|none|null|nan|#?n/a|<na>|\\n|-+"
+    r"|-1|\?"
+    r"|#(ref!|value!)|\(blank\)|gast|laufkund(e|schaft)|invité|anonyme?|invitado|anónimo|ospite"
+    r"|비회원|非会員|散客"
+)
+TOTAL = (
+    r"((grand|sub|overall|report|daily)[- ]?)?(totals?|totale|totaal|sum|summe|gesamt(summe"
+    r"|ergebnis)?)"
+    r"( général| general)?:?|合計|合计|总计|総計|小計|합계|총계|итого"
+)
+REMEDY = "Export the file again with that column as text, and do not save it from a spreadsheet."
+Exclude = str | Path | Iterable[object] | None
+
+
+def placeholders(lines: pd.Series) -> list[str]:
+    """The IDs such as 0, 99999 and NA that stand for nobody, from each ID's number of lines.
+
+    They do if they have far more lines than any other. So does 0 when IDs do not count up from it.
+    """
+    doubtful = lines.index.str.fullmatch("0+|9{3,}|NA")
+    if not doubtful.any() or doubtful.all():
+        return []
+    others = lines[~doubtful]
+    from_zero = others.index.str.fullmatch("0*[1-9]").any()
+    return [
+        name
+        for name, count in lines[doubtful].items()
+        if count > max(3 * others.max(), 5) or (name[0] == "0" and not from_zero)
+    ]
+
+
+def read_opt_outs(path: str | Path, encoding: str | None = None) -> set[str]:
+    """The customers listed in a file, with or without a header.
+
+    Under a header, the columns that name customers are taken. With none, every cell is.
+    """
+    listed: set[str] = set()
+    usual = "|".join([*columns.ROLES["customer"], "id"])
+    for name, rows in every_row(path, encoding):
+        places: list[int] = []
+        width = 0
+        for number, row in enumerate(rows, 1):
+            titles = [i for i, cell in enumerate(row) if re.fullmatch(usual, columns.plain(cell))]
+            if titles and not any(re.search(r"\d|@", cell) for cell in row):
+                places, width = titles, len(row)
+                continue
+            cells = [row[i] for i in places if i < len(row)] if len(row) <= width else []
+            ids = {tidy_id(cell) for cell in (cells if any(cells) else row)}
+            if DAMAGED in ids:
+                raise InputError(f"{name}, row {number}: the ID has lost digits. {REMEDY}")
+            listed |= ids
+    return listed - {""}
+
+
+def opt_outs(exclude: Exclude) -> set[str]:
+    """The IDs of an `exclude=` argument: a file, or the IDs themselves."""
+    if isinstance(exclude, str | Path):
+        return read_opt_outs(exclude)
+    return set() if exclude is None else {tidy_id(str(name)) for name in exclude}
+
+
+def opted_out(customers: pd.Index, listed: set[str]) -> pd.Index:
+    """The listed customers. An entry that is not there as typed matches in any case or padding."""
+    if not listed or customers.empty:
+        return customers[:0]
+    by_mail = customers.str.contains("@")
+    if not {"@" in name for name in listed} & {bool(by_mail.any()), bool(by_mail.all())}:
+        raise InputError(
+            "The opt-out list and the data name customers differently, one by e-mail and one by "
+            "ID, so nobody would be left out. List them as the customer column does."
+        )
+    absent = pd.Index(listed, dtype="str").difference(customers)
+    return customers[customers.isin(listed) | _loose(customers).isin(_loose(absent))]
+
+
+def match_customers(customers: Iterable[object], demographics: pd.DataFrame) -> pd.DataFrame:
+    """The demographics of those `customers` of the receipts who have any, under the receipts' IDs.
+
+    Refuses if under 5% of the shorter list match, or if the two files pad their IDs differently.
+    """
+    ours = pd.Index(pd.Series(customers).dropna().unique()).astype("str")
+    sides = [
+        pd.Index(
+            Column.of(pa.chunked_array([pa.array(side, pa.string())]), ids=True)
+            .arrow()
+            .dictionary_decode()
+            .to_pandas(),
+            dtype="str",
+        )
+        for side in (ours, demographics.index.astype("str"))
+    ]
+    left, right = sides
+    if DAMAGED in left or DAMAGED in right:
+        raise InputError(
+            f"Some customer IDs look like 9.00719E+15: they have lost digits. {REMEDY}"
+        )
+    if (twice := right[right.duplicated() & right.notna()]).size:
+        raise InputError(f"Customer {twice[0]!r} has two rows of demographics. Keep one.")
+    found = left.isin(right) & left.notna()
+    near = _loose(left[~found]).isin(_loose(right[~right.isin(left)])).sum()
+    if found.sum() < max(1, min(len(left), len(right)) / 20) or near > max(2, found.sum() / 20):
+        hint = (
+            f" Another {near:,} differ only in leading zeros, letter case or punctuation."
+            * bool(near)
+        )
+        raise InputError(
+            f"Only {found.sum():,} customers are in both the receipts ({len(left):,}) and the "
+            f"demographics ({len(right):,}).{hint} The receipts have "
+            f"{sorted(left[~found].dropna()[:5])}, "
+            f"the demographics {sorted(right[~right.isin(left)].dropna()[:5])}. Write the IDs the "
+            f"same way "
+            "in both, or name the right columns with --customer-col (customer= in Python)."
+        )
+    rows = demographics[right.notna()].set_axis(right.dropna()).loc[left[found]]
+    return rows.set_axis(ours[found].rename("customer")).sort_index()
+
+
+def _loose(names: pd.Index) -> pd.Index:
+    return names.str.lower().str.replace(r"[-.,_' #]", "", regex=True).str.lstrip("0")
