@@ -26,7 +26,7 @@ _HOMES = {
     "choose_rank": "rhythms.rank",
     "Rhythms": "rhythms.components",
     "Segments": "rhythms.segments",
-    "segment": "rhythms.segments",
+    "segment": "rhythms.segmenting",
     "association": "rhythms.association",
 }
 __all__ = list(_HOMES)

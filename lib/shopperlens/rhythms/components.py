@@ -46,7 +46,7 @@ class Rhythms:
         names = by_day.columns = by_week.columns = pd.Index(
             name_components(by_day, by_week), name="rhythm"
         )
-        loadings = _regress(tensor.matrix, _calendar(by_day, by_week), slice(None))
+        loadings = regress(tensor.matrix, calendar(weekdays[order], weeks[order]))
         return cls(
             pd.DataFrame(loadings, tensor.customers, names),
             by_day,
@@ -55,6 +55,16 @@ class Rhythms:
             pd.DatetimeIndex([*tensor.stray_days.index, *tensor.partial_week_days.index]),
             tensor.dominant_cards.index,
         )
+
+    @classmethod
+    def from_table(cls, tensor: WeeklyTensor, profiles: pd.DataFrame) -> "Rhythms":
+        """Rebuild rhythms from their tensor and their `profiles`."""
+        return cls.from_profiles(tensor, *np.hsplit(profiles.to_numpy().T, [len(tensor.weekdays)]))
+
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """The weekday profiles above the week profiles: the whole fit in a few rows."""
+        return pd.concat([self.weekdays, self.weeks], ignore_index=True)
 
     @property
     def names(self) -> list[str]:
@@ -92,10 +102,9 @@ class Rhythms:
             cell = (daily.keys - self.weeks.index[0]).days.to_numpy()
         fitted = (cell >= 0) & (cell < 7 * len(self.weeks))
         weekday = self.weekdays.index.get_indexer(daily.keys[~fitted].day_name())
-        inside = _regress(
-            daily.matrix[:, fitted], _calendar(self.weekdays, self.weeks), cell[fitted]
-        )
-        outside = _regress(daily.matrix[:, ~fitted], self.weekdays.to_numpy(), weekday)
+        weekdays, weeks = self.weekdays.to_numpy().T, self.weeks.to_numpy().T
+        inside = regress(daily.matrix[:, fitted], calendar(weekdays, weeks), cell[fitted])
+        outside = regress(daily.matrix[:, ~fitted], weekdays.T, weekday)
         return pd.DataFrame(inside + outside, daily.customers, self.weekdays.columns)
 
     def save(self, path: str | Path) -> None:
@@ -118,19 +127,21 @@ class Rhythms:
         return f"Rhythms({self.names}, of {self.measure})"
 
 
-def _calendar(weekdays: pd.DataFrame, weeks: pd.DataFrame) -> np.ndarray:
-    """What one unit of each rhythm puts on each day: days x rank."""
-    return (weeks.to_numpy()[:, None] * weekdays.to_numpy()).reshape(-1, weeks.shape[1])
+def calendar(weekdays: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+    """What one unit of each rhythm puts on each day (days x rank), from rank x length profiles."""
+    return (weeks.T[:, None] * weekdays.T).reshape(-1, len(weeks))
 
 
-def _regress(
-    matrix: sparse.csr_array, profiles: np.ndarray, rows: np.ndarray | slice
+def regress(
+    matrix: sparse.csr_array | np.ndarray, profiles: np.ndarray, days: np.ndarray | None = None
 ) -> np.ndarray:
-    """Non-negative least squares of each customer on `profiles`, whose `rows` the columns of
-    `matrix` fall on. A QR step makes each problem rank x rank."""
+    """Non-negative least squares of each row of `matrix` on the columns of `profiles`.
+
+    `days` says which row of `profiles` each column falls on. A QR step makes each problem small.
+    """
     basis, triangle = np.linalg.qr(profiles)
-    targets = matrix @ basis[rows]
+    targets = matrix @ (basis if days is None else basis[days])
     loadings = np.zeros((len(targets), profiles.shape[1]))
-    for customer in np.flatnonzero(targets.any(axis=1)):
-        loadings[customer] = nnls(triangle, targets[customer])[0]
+    for row in np.flatnonzero(targets.any(axis=1)):
+        loadings[row] = nnls(triangle, targets[row])[0]
     return loadings

@@ -35,18 +35,14 @@ def factor_match(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) 
 
     Congruence is the product over modes of the cosines between factors (rank x length).
     """
-    congruence = _congruence(first, second)
+    cosines = [_unit(a) @ _unit(b).T for a, b in zip(first, second, strict=True)]
+    congruence = np.prod(cosines, axis=0)
     return float(congruence[linear_sum_assignment(congruence, maximize=True)].min())
 
 
-def degeneracy(profiles: tuple[np.ndarray, ...]) -> float:
-    """The highest congruence between two components of one fit. Near 1, they are one pattern."""
-    return float(np.triu(_congruence(profiles, profiles), 1).max())
-
-
-def _congruence(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> np.ndarray:
-    cosines = [_unit(a) @ _unit(b).T for a, b in zip(first, second, strict=True)]
-    return np.prod(cosines, axis=0)
+def degeneracy(weekdays: np.ndarray) -> float:
+    """The highest cosine between two weekday profiles of one fit. Near 1, they are one rhythm."""
+    return float(np.triu(_unit(weekdays) @ _unit(weekdays).T, 1).max())
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

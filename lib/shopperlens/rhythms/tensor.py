@@ -16,7 +16,11 @@ MAX_WEEKS = 1600
 MAX_DENSE_BYTES = 4 * 2**30
 
 
-@dataclass(frozen=True, repr=False)
+class TooFewWeeks(InputError):
+    """The receipts are sound, but too short to have a weekly rhythm."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class WeeklyTensor:
     """What each customer bought on each weekday of each whole week, and what was set aside."""
 
@@ -159,7 +163,7 @@ def as_tensor(tensor: Any) -> WeeklyTensor:
     if not cells.any():
         raise InputError("The tensor is all zeros. Give receipts with sales in whole weeks.")
     if len(tensor.weeks) < 2:
-        raise InputError("The tensor has one week. Rhythms need at least two whole weeks.")
+        raise TooFewWeeks("The tensor has one week. Rhythms need at least two whole weeks.")
     return tensor
 
 
@@ -183,7 +187,7 @@ def _whole_weeks(sold: pd.DatetimeIndex, first_day: int) -> pd.DatetimeIndex:
     stop = sold[-1] - last * day + (7 * day) * int(last == trading.max())
     weeks, span = (stop - start).days // 7, f"{sold[0].date()} to {sold[-1].date()}"
     if weeks < 2 or (sold[-1] - sold[0]).days < 7:
-        raise InputError(
+        raise TooFewWeeks(
             f"The receipts run from {span}. Rhythms need at least two whole weeks from "
             f"{WEEKDAYS[first_day]}; export a longer period."
         )

@@ -1,0 +1,79 @@
+"""Matsui et al.'s groupings, as they describe them: on raw loadings. `segment` is the default."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.manifold import TSNE
+
+from shopperlens.rhythms.association import association, holm
+from shopperlens.rhythms.clustering import SAMPLE, k_medoids, sample_rows, silhouette
+from shopperlens.rhythms.segments import nearest
+
+
+def compare_methods(loadings: pd.DataFrame, ks: Iterable[int], seed: int = 0) -> pd.DataFrame:
+    """k-medoids against k-means, a row for each method and k: the silhouette, the mean distance to
+    a cluster's centre (for the elbow), and the share of customers in the largest cluster."""
+    points = loadings.to_numpy()[sample_rows(len(loadings), SAMPLE, np.random.default_rng(seed))]
+    rows, distinct = [], len(np.unique(points, axis=0))
+    for k in (k for k in ks if k <= distinct):
+        methods = {
+            "k-medoids": points[k_medoids(points, k, seed)],
+            "k-means": KMeans(k, n_init=10, random_state=seed).fit(points).cluster_centers_,
+        }
+        for method, centres in methods.items():
+            labels = nearest(points, centres)
+            distance = np.linalg.norm(points - centres[labels], axis=1).mean()
+            largest = np.bincount(labels).max() / len(labels)
+            rows.append([method, k, silhouette(points, labels), distance, largest])
+    return pd.DataFrame(rows, columns=["method", "k", "silhouette", "distance", "largest"])
+
+
+def elbow(comparison: pd.DataFrame) -> int:
+    """The k at which the k-medoids distance lies furthest below the chord between its ends."""
+    curve = comparison[comparison["method"] == "k-medoids"].set_index("k")["distance"]
+    chord = np.interp(curve.index, curve.index[[0, -1]], curve.iloc[[0, -1]])
+    return int((chord - curve).idxmax())
+
+
+def clusters(loadings: pd.DataFrame, k: int, seed: int = 0) -> pd.Series:
+    """Each customer's k-medoids cluster, numbered from the lightest medoid to the heaviest."""
+    points = loadings.to_numpy()
+    medoids = points[k_medoids(points, k, seed)]
+    labels = nearest(points, medoids[medoids.sum(axis=1).argsort()])
+    return pd.Series([f"Cluster {label + 1}" for label in labels], loadings.index, name="cluster")
+
+
+def embed(loadings: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """t-SNE coordinates `x` and `y`. Above `SAMPLE` customers, of a random sample."""
+    part = loadings.iloc[sample_rows(len(loadings), SAMPLE, np.random.default_rng(seed))]
+    tsne = TSNE(perplexity=min(30, (len(part) - 1) / 3), random_state=seed)
+    return pd.DataFrame(tsne.fit_transform(part.to_numpy()), part.index, ["x", "y"]).round(1)
+
+
+def representatives(loadings: pd.DataFrame, top: float = 0.1) -> pd.DataFrame:
+    """Whether each customer is in the `top` fraction by share of each rhythm.
+
+    Of customers with equal shares, as all the pure ones are, the heavier go first.
+    """
+    volume = loadings.sum(axis=1)
+    shares = loadings.div(volume, axis=0).fillna(0).round(9)
+    count = max(1, round(top * (volume > 0).sum()))
+    return shares.apply(lambda share: np.lexsort([-volume.round(6), -share]).argsort() < count)
+
+
+def overlap(chosen: pd.DataFrame) -> pd.DataFrame:
+    """How many representatives each pair of rhythms shares; the diagonal is each one's number."""
+    return chosen.astype(int).T @ chosen.astype(int)
+
+
+def representative_tests(
+    chosen: pd.DataFrame, demographics: pd.DataFrame, seed: int = 0
+) -> pd.DataFrame:
+    """Each rhythm's representatives against all other customers, corrected as one family."""
+    tests = pd.concat(
+        association(among, demographics, seed=seed).table.assign(rhythm=rhythm)
+        for rhythm, among in chosen.items()
+    )
+    return tests.assign(p_holm=holm(tests["p"].to_numpy()))
