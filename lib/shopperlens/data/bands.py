@@ -24,7 +24,8 @@ _SCALES = (
     "primary|basic < secondary|high school < college|some college < bachelor'?s?|graduate"
     "|graduation < master'?s? < phd|doctorate",
 )  # fmt: skip
-_FIGURE = r"(\d+(?:[., ]\d{3})*(?:[.,]\d+)?) ?(k\b|m\b)?"
+_FIGURE = r"(\d+(?:[.,]\d+)?) ?(k\b|m\b)?"
+_BAND = r"\W*[\d.,]+ ?\S*|\D*[\d.,]+\D{0,3}([-~\u2013\u2014]| (to|bis|a|à|and) )\D{0,4}[\d.,]+\D*"
 _BELOW = r"<|≤|under|below|less|up to|younger|unter|bis|moins|menos|meno|미만|이하|未満|以下"
 _ABOVE = r">|≥|\+|over|above|more|older|plus|über|más|이상|以上"
 
@@ -54,11 +55,11 @@ def _place(text: str) -> tuple[float, int]:
     if re.fullmatch(r"(none|no)\b.*", text):
         return 0, -1
     side = -1 if re.search(_BELOW, text) else 1 if re.search(_ABOVE, text) else 0
+    text = re.sub(r"(?<=\d)[., ](?=\d{3}(?!\d))", "", text)
     figures = re.findall(_FIGURE, text)
-    if not figures or not (side or len(figures) > 1 or re.match(r"\W*\d", text)):
+    if not figures or not (side or re.fullmatch(_BAND, text)):
         return np.nan, 0
-    digits, unit = figures[0]
-    value = number(digits, "," if re.search(r"\.000", digits) else ".")
+    value, unit = number(figures[0][0]), figures[0][1]
     unit = unit or (figures[-1][1] if value <= number(figures[-1][0]) else "")  # 15-24K
     return value * {"k": 1e3, "m": 1e6}.get(unit, 1), 0 if len(figures) > 1 else side
 

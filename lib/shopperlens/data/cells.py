@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -46,17 +47,21 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
-def commonest_spellings(counts: Iterable[tuple[str, int]]) -> dict[str, str]:
+def commonest_spellings(lines: dict[str, int]) -> dict[str, str]:
     """Map each rarer spelling of a label to its commonest one."""
+    if len({*map(fold, lines)}) == len(lines):
+        return {}
     best: dict[str, str] = {}
-    ranked = sorted(counts, key=lambda pair: (-pair[1], pair[0]))
-    return {text: to for text, _ in ranked if (to := best.setdefault(fold(text), text)) != text}
+    ranked = sorted(lines, key=lambda text: (-lines[text], text))
+    return {text: to for text in ranked if (to := best.setdefault(fold(text), text)) != text}
 
 
 def as_typed(cell: Any) -> str:
     """A typed cell as text. A float too long to be exact keeps its exponent, to show that."""
     if isinstance(cell, float) and cell.is_integer():
         return f"{cell:.0f}" if abs(cell) < 1e15 else f"{cell:.15e}"
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     return "" if cell is None or cell != cell else str(cell)
 
 
@@ -74,15 +79,21 @@ class Column:
     @classmethod
     def of(cls, cells: pa.ChunkedArray, ids: bool = False) -> "Column":
         """Tidy cells of any type, as IDs or as plain text."""
-        coded = pc.dictionary_encode(cells).combine_chunks()
+        if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type) or not len(cells):
+            cells = pa.chunked_array([[*map(as_typed, cells.to_pylist())]], pa.string())
+        coded = pc.dictionary_encode(cells)
+        coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
         values, codes = coded.dictionary, coded.indices
-        if pa.types.is_floating(values.type):
+        if pa.types.is_floating(values.type) or "binary" in str(values.type):
             values = pa.array(map(as_typed, values.to_pylist()), pa.string())
-        values = values.cast(pa.string()).fill_null("")
+        values = values.cast(pa.string())
+        values = values.fill_null("") if values.null_count else values
         if codes.null_count:
             codes = codes.cast(pa.int32()).fill_null(len(values))
             values = pa.concat_arrays([values, pa.array([""])])
         column = cls(codes.to_numpy().astype("int32", copy=False), values)
+        if not pc.ascii_is_alnum(values).false_count:
+            return column
         if ids:
             return column.rewrite(rf"{_UNTIDY}|[.,]00?$|{_EXPONENT}|[A-Z].*@|@.*[A-Z]", tidy_id)
         return column.rewrite(_UNTIDY, tidy)
@@ -92,6 +103,8 @@ class Column:
         return self._rewrite(pc.match_substring_regex(self.values, pattern), rule)
 
     def rename(self, names: dict[str, str]) -> "Column":
+        if not names:
+            return self
         return self._rewrite(pc.is_in(self.values, pa.array(names, pa.string())), names.__getitem__)
 
     def _rewrite(self, chosen: pa.Array, rule: Callable[[str], str]) -> "Column":
@@ -110,7 +123,9 @@ class Column:
 
     def where(self, chosen: pa.Array) -> np.ndarray:
         """Mark the lines that hold one of the chosen values."""
-        return flags(chosen)[self.codes] if chosen.true_count else np.zeros(len(self.codes), bool)
+        if not chosen.true_count:
+            return np.zeros(len(self.codes), bool)
+        return flags(chosen)[self.codes]
 
     def equals(self, text: str) -> np.ndarray:
         return self.where(pc.equal(self.values, text))
@@ -122,14 +137,42 @@ class Column:
         """Mark the lines whose whole cell fits `pattern`, in any letter case."""
         return self.where(pc.match_substring_regex(self.values, f"(?i)^(?:{pattern})$"))
 
-    def text(self, line: int) -> str:
-        return self.values[int(self.codes[line])].as_py()
+    def says(self, words: str) -> np.ndarray:
+        """As `matches`, and faster, for a pattern that no plain number fits."""
+        wordy = pc.invert(pc.ascii_is_decimal(self.values))
+        found = pc.match_substring_regex(self.values.filter(wordy), f"(?i)^(?:{words})$")
+        return self.where(pc.replace_with_mask(wordy, wordy, found))
+
+    def series(self) -> pd.Series:
+        return self.values.take(self.codes).to_pandas().astype("str")
 
     def arrow(self) -> pa.DictionaryArray:
         """The column for Arrow, with nulls for blank cells."""
         blank = self.equals("")
         codes = pa.array(self.codes, pa.int32(), mask=blank if blank.any() else None)
         return pa.DictionaryArray.from_arrays(codes, self.values, safe=False)
+
+
+class Census:
+    """The number of lines that hold each value, over many batches."""
+
+    def __init__(self) -> None:
+        self.parts: list[pa.Table] = []
+
+    def add(self, column: Column) -> None:
+        lines = np.bincount(column.codes, minlength=len(column.values))
+        self.parts.append(pa.table({"value": column.values, "lines": lines}).filter(lines > 0))
+        if len(self.parts) > 16:
+            self.total()
+
+    def total(self) -> pd.Series:
+        table = pa.concat_tables(self.parts)
+        if len(self.parts) > 1:
+            coded = table["value"].combine_chunks().dictionary_encode()
+            lines = np.bincount(coded.indices.to_numpy(), table["lines"].to_numpy()).astype(int)
+            table = pa.table({"value": coded.dictionary, "lines": lines})
+            self.parts = [table]
+        return pd.Series(table["lines"].to_numpy(), pd.Index(table["value"].to_pandas()))
 
 
 def _merged(codes: np.ndarray, values: pa.StringArray) -> Column:

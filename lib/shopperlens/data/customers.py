@@ -1,15 +1,17 @@
 """Customer IDs: those that are nobody, those who opted out, and matching two files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from shopperlens.common.errors import InputError
-from shopperlens.data import columns
 from shopperlens.data.cells import DAMAGED, Column, tidy_id
+from shopperlens.data.counts import as_text
+from shopperlens.data.names import ROLES, plain
 from shopperlens.data.tables import every_row
 
 NOBODY = (
@@ -51,21 +53,29 @@ def read_opt_outs(path: str | Path, encoding: str | None = None) -> set[str]:
     Under a header, the columns that name customers are taken. With none, every cell is.
     """
     listed: set[str] = set()
-    usual = "|".join([*columns.ROLES["customer"], "id"])
+    usual = "|".join([*ROLES["customer"], "id"])
     for name, rows in every_row(path, encoding):
         places: list[int] = []
         width = 0
         for number, row in enumerate(rows, 1):
-            titles = [i for i, cell in enumerate(row) if re.fullmatch(usual, columns.plain(cell))]
+            titles = [i for i, cell in enumerate(row) if re.fullmatch(usual, plain(cell))]
             if titles and not any(re.search(r"\d|@", cell) for cell in row):
                 places, width = titles, len(row)
                 continue
             cells = [row[i] for i in places if i < len(row)] if len(row) <= width else []
-            ids = {tidy_id(cell) for cell in (cells if any(cells) else row)}
+            ids = {
+                tidy_id(name) for cell in (cells if any(cells) else row) for name in _named(cell)
+            }
             if DAMAGED in ids:
                 raise InputError(f"{name}, row {number}: the ID has lost digits. {REMEDY}")
             listed |= ids
     return listed - {""}
+
+
+def _named(cell: str) -> list[str]:
+    """The cell, and the IDs inside one such as `17 18` or `Ann <ann@shop.com>`."""
+    words = cell.split() if all(re.search(r"\d|@", word) for word in cell.split()) else []
+    return [cell, *words, *re.findall(r"[^\s<(]+@[^\s>)]+", cell)]
 
 
 def opt_outs(exclude: Exclude) -> set[str]:
@@ -75,59 +85,58 @@ def opt_outs(exclude: Exclude) -> set[str]:
     return set() if exclude is None else {tidy_id(str(name)) for name in exclude}
 
 
-def opted_out(customers: pd.Index, listed: set[str]) -> pd.Index:
+def opted_out(customers: pd.Index, listed: set[str], seen: Set[str] = frozenset()) -> pd.Index:
     """The listed customers. An entry that is not there as typed matches in any case or padding."""
-    if not listed or customers.empty:
+    if not listed - seen or customers.empty:
         return customers[:0]
     by_mail = customers.str.contains("@")
-    if not {"@" in name for name in listed} & {bool(by_mail.any()), bool(by_mail.all())}:
+    kinds = {"@" in name for name in listed if re.search(r"\d|@", name)}
+    if (
+        kinds
+        and not seen
+        and not kinds
+        & {
+            bool(by_mail.any()),
+            bool(by_mail.all()),
+        }
+    ):
         raise InputError(
             "The opt-out list and the data name customers differently, one by e-mail and one by "
             "ID, so nobody would be left out. List them as the customer column does."
         )
-    absent = pd.Index(listed, dtype="str").difference(customers)
+    absent = pd.Index([*listed - seen], dtype="str").difference(customers)
     return customers[customers.isin(listed) | _loose(customers).isin(_loose(absent))]
 
 
-def match_customers(customers: Iterable[object], demographics: pd.DataFrame) -> pd.DataFrame:
-    """The demographics of those `customers` of the receipts who have any, under the receipts' IDs.
+def match_customers(customers: Any, demographics: pd.DataFrame) -> pd.DataFrame:
+    """The demographics of those of the receipts' `customers` who have any, under the same IDs.
 
-    Refuses if under 5% of the shorter list match, or if the two files pad their IDs differently.
+    Refuses if under 5% of the shorter list match, or if the two sides pad their IDs differently.
     """
-    ours = pd.Index(pd.Series(customers).dropna().unique()).astype("str")
-    sides = [
-        pd.Index(
-            Column.of(pa.chunked_array([pa.array(side, pa.string())]), ids=True)
-            .arrow()
-            .dictionary_decode()
-            .to_pandas(),
-            dtype="str",
-        )
-        for side in (ours, demographics.index.astype("str"))
-    ]
-    left, right = sides
+    ours = as_text(pd.Index(pd.Series(customers).dropna().unique().tolist()))
+    demographics = demographics[demographics.index.notna()]
+    left, right = (
+        pd.Index(Column.of(pa.chunked_array([side.tolist()], pa.string()), ids=True).series())
+        for side in (ours, as_text(demographics.index))
+    )
     if DAMAGED in left or DAMAGED in right:
         raise InputError(
             f"Some customer IDs look like 9.00719E+15: they have lost digits. {REMEDY}"
         )
-    if (twice := right[right.duplicated() & right.notna()]).size:
+    if (twice := right[right.duplicated()]).size:
         raise InputError(f"Customer {twice[0]!r} has two rows of demographics. Keep one.")
-    found = left.isin(right) & left.notna()
-    near = _loose(left[~found]).isin(_loose(right[~right.isin(left)])).sum()
+    found = right.get_indexer(left) >= 0
+    only_left, only_right = left[~found], right.difference(left)
+    near = (_loose(only_right).unique().get_indexer(_loose(only_left)) >= 0).sum()
     if found.sum() < max(1, min(len(left), len(right)) / 20) or near > max(2, found.sum() / 20):
-        hint = (
-            f" Another {near:,} differ only in leading zeros, letter case or punctuation."
-            * bool(near)
-        )
+        hint = f" Another {near:,} differ only in leading zeros, letter case or punctuation."
         raise InputError(
             f"Only {found.sum():,} customers are in both the receipts ({len(left):,}) and the "
-            f"demographics ({len(right):,}).{hint} The receipts have "
-            f"{sorted(left[~found].dropna()[:5])}, "
-            f"the demographics {sorted(right[~right.isin(left)].dropna()[:5])}. Write the IDs the "
-            f"same way "
-            "in both, or name the right columns with --customer-col (customer= in Python)."
+            f"demographics ({len(right):,}).{hint if near else ''} The receipts have "
+            f"{only_left[:5].tolist()}, the demographics {only_right[:5].tolist()}. Write the IDs "
+            "the same way in both, or name the columns that hold the same IDs."
         )
-    rows = demographics[right.notna()].set_axis(right.dropna()).loc[left[found]]
+    rows = demographics.iloc[right.get_indexer(left[found])]
     return rows.set_axis(ours[found].rename("customer")).sort_index()
 
 

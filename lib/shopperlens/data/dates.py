@@ -32,6 +32,7 @@ _AFTER_HOUR = re.compile(
 )
 _RESPELLINGS = (  # rarer ways to write the time of day, each to `date hour:minute`
     (r"^((?:19|20)\d{6})[t _]?(\d\d)(\d\d)(\d\d)?", r"\1 \2:\3:\4"),
+    (r"(\d{4}):(\d\d:)", r"\1 \2"),
     (r"(\d{1,2}) ?[h時时시] ?(\d\d)(?:[分분] ?(\d\d)[秒초]|[分분])?", r"\1:\2:\3"),
     (r"(?<=\d)[ t_]+(\d{1,2})[.-](\d\d)(?:[.-](\d\d))?$", r" \1:\2:\3"),
     (r"(?<=\d) (\d{1,2}) ?([ap]\.?m\.?)$", r" \1:00 \2"),
@@ -79,12 +80,16 @@ class Calendar:
                 times = cells.to_pandas().dt.tz_convert(self.zone or zone).dt.tz_localize(None)
                 return _seconds(times.to_numpy())
             return _seconds(cells.to_numpy())
-        column = Column.of(cells)
-        with suppress(pa.ArrowInvalid):
-            if self.order != "ydm":
-                seconds = _seconds(flags(column.values.cast(pa.timestamp("us"))))
+        if pa.types.is_dictionary(cells.type) and cells.num_chunks == 1 and self.order != "ydm":
+            with suppress(pa.ArrowException):  # plain ISO text, which Arrow reads by itself
+                coded = cells.chunk(0)
+                seconds = _seconds(
+                    flags(coded.dictionary.cast(pa.string()).cast(pa.timestamp("us")))
+                )
+                seconds = seconds[coded.indices.to_numpy()]
                 self.forms.add("year first")
-                return seconds[column.codes]
+                return seconds
+        column = Column.of(cells)
         seconds = self._parse(column.values)
         missed = np.flatnonzero(np.isnan(seconds))
         texts = column.values.take(missed).to_pylist()
@@ -254,13 +259,14 @@ def proven_orders(texts: pa.StringArray) -> dict[str, str]:
     return proofs
 
 
-def usual_days(lines: np.ndarray) -> tuple[int, int]:
-    """The first and last day of the real history, from the number of lines on each day.
+def usual_days(lines: np.ndarray) -> tuple[int, int] | None:
+    """The first and last real day, from the lines on each day, if any lines lie outside them.
 
     Left outside are stretches over a year from the rest with under 1% of the lines, and those
     ten years from the main stretch with under a third.
     """
-    days = np.flatnonzero(lines)
+    if not (days := np.flatnonzero(lines)).size:
+        return None
     stretches = np.split(days, np.flatnonzero(np.diff(days) > 366) + 1)
     main = max(stretches, key=lambda stretch: lines[stretch].sum())
     kept = [main]
@@ -268,4 +274,5 @@ def usual_days(lines: np.ndarray) -> tuple[int, int]:
         far = max(stretch[0] - main[-1], main[0] - stretch[-1]) > 3650
         if lines[stretch].sum() >= lines.sum() / (3 if far else 100):
             kept.append(stretch)
-    return int(min(stretch[0] for stretch in kept)), int(max(stretch[-1] for stretch in kept))
+    first, last = int(min(part[0] for part in kept)), int(max(part[-1] for part in kept))
+    return None if (first, last) == (days[0], days[-1]) else (first, last)

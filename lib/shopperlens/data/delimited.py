@@ -1,5 +1,6 @@
 """Delimited or space-aligned text, a block of lines at a time."""
 
+import codecs
 import csv
 import io
 import os
@@ -8,8 +9,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
-from typing import IO
+from itertools import filterfalse, islice, pairwise
+from typing import IO, Any
 
 import chardet
 import numpy as np
@@ -18,8 +19,9 @@ import pyarrow.csv
 
 from shopperlens.common.errors import InputError
 
-BLOCK = 1 << 24  # characters
-SEPARATORS = (",", ";", "\t", "|", "  ", " ")  # two spaces stand for two or more
+BLOCK = 1 << 24  # bytes
+Separator = str | tuple[int, ...]  # a mark; two spaces for two or more; or where columns start
+SEPARATORS = (",", ";", "\t", "|", "  ", " ")
 Opener = Callable[[], IO[bytes]]
 csv.field_size_limit(BLOCK)
 
@@ -28,34 +30,48 @@ def detect_encoding(opener: Opener) -> str:
     """Ask chardet, showing it the first cells that are not plain ASCII."""
     with opener() as stream:
         chunks = iter(lambda: stream.read(1 << 20) + stream.readline(1 << 16), b"")
-        lines = next((chunk for chunk in chunks if not chunk.isascii()), b"").splitlines()
-    telling = b"\n".join(islice((line for line in lines if not line.isascii()), 2000))
-    cells = b" ".join(cell for cell in re.split(rb"[,;\t\n]", telling) if not cell.isascii())
-    with opener() as stream:
-        sample = cells or stream.read(1024)
+        chunk = next((chunk for chunk in chunks if not _is_plain(chunk)), b"")
+    lines = islice(filterfalse(_is_plain, chunk.split(b"\n")), 2000)
+    cells = (cell for line in lines for cell in re.split(rb"[,;\t\r]", line) if not _is_plain(cell))
+    wide = chunk.count(0) > len(chunk) / 8  # UTF-16 cannot be cut into cells before it is decoded
+    sample = chunk[:4096] if wide else b"\n".join(dict.fromkeys(cells))
     era = chardet.EncodingEra.MODERN_WEB
     return chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"] or "utf-8"
 
 
-def blocks(opener: Opener, encoding: str, size: int, skip: int = 0) -> Iterator[str]:
-    """The text after `skip` lines, cut between lines and outside quotes."""
-    with io.TextIOWrapper(opener(), encoding, newline="") as stream:
-        deque(islice(stream, skip), maxlen=0)
-        while text := stream.read(size):
+def _is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
+
+
+def blocks(opener: Opener, encoding: str, size: int, skip: int = 0) -> Iterator[bytes]:
+    """The text after `skip` lines as UTF-8, cut between lines and outside quotes."""
+    with opener() as raw:
+        stream: Any = raw
+        if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+            recoded = pa.transcoding_input_stream(pa.PythonFile(raw, "r"), encoding, "utf-8")
+            stream = io.BufferedReader(recoded)
+        while data := stream.read(size):
             more = [stream.readline()]
-            quotes = more[0].count('"') + (text.count('"') if '"' in text else 0)
+            quotes = more[0].count(b'"') + (data.count(b'"') if b'"' in data else 0)
             while quotes % 2 and len(more) < 100:
                 more.append(stream.readline())
-                quotes += more[-1].count('"')
-            yield "".join([text, *more])
+                quotes += more[-1].count(b'"')
+            data = b"".join([data, *more])
+            if skip:
+                ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n|$", data), skip)]
+                data, skip = data[ends[-1] :], 0
+            yield data
 
 
-def records(text: str, separator: str, width: int = 0) -> Iterator[tuple[int, list[str]]]:
+def records(text: str, separator: Separator, width: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each record's last line, counted from 1, and its cells.
 
     A quote that is never closed, or that would swallow whole lines, is taken as plain text.
     """
     lines, done = io.StringIO(text, newline="").readlines(), 0
+    if isinstance(separator, tuple):
+        yield from enumerate((_slice(line.rstrip(), separator) for line in lines), 1)
+        return
     if separator == "  ":
         yield from enumerate((re.split(r"\s{2,}", line.strip()) for line in lines), 1)
         return
@@ -79,8 +95,30 @@ def records(text: str, separator: str, width: int = 0) -> Iterator[tuple[int, li
             yield done, cells if len(cells) == width else line.split(separator)
 
 
+def column_starts(header: str, body: Sequence[str]) -> tuple[int, ...]:
+    """Where a printed table's columns start: at gaps in the header that run all the way down."""
+    words, starts = [word.span() for word in re.finditer(r"\S+", header)], [0]
+    flush_right = all(len(line.rstrip()) == len(header.rstrip()) for line in body)
+    for (left, end), (start, right) in pairwise(words):
+        gaps = [i for i in range(end, start) if not any(line[i : i + 1].strip() for line in body)]
+        filled = (any(line[a:b].strip() for line in body) for a, b in ((left, end), (start, right)))
+        if gaps and (start - end > 1 or all(filled)):  # or else one name of two words
+            starts.append(start if start - 1 in gaps and not flush_right else gaps[0] + 1)
+    return tuple(starts)
+
+
+def _slice(line: str, starts: tuple[int, ...]) -> list[str]:
+    if any(line[start - 1 : start].strip() for start in starts[1:]):
+        return [line]  # a cell runs over its column's edge
+    return [line[start:end] for start, end in pairwise([*starts, None])]
+
+
+def is_spaced(separator: Separator) -> bool:
+    return isinstance(separator, tuple) or " " in separator
+
+
 def batches(
-    texts: Iterator[str], separator: str, width: int, places: Sequence[int], row: int
+    texts: Iterator[bytes], separator: Separator, width: int, places: Sequence[int], row: int
 ) -> Iterator[tuple[list[pa.ChunkedArray], np.ndarray, np.ndarray]]:
     """The columns at `places`, their row numbers, and the rows that do not fit the header."""
     workers = min(4, os.cpu_count() or 1)
@@ -96,35 +134,33 @@ def batches(
             row += count
 
 
-def _parse(text: str, separator: str, width: int, places: Sequence[int]) -> tuple:
+def _parse(data: bytes, separator: Separator, width: int, places: Sequence[int]) -> tuple:
     kind, names = pa.dictionary(pa.int32(), pa.string()), [str(place) for place in places]
-    quoted = '"' in text
-    if " " not in separator and not (quoted and f'{separator} "' in text):
+    quoted = b'"' in data
+    if not is_spaced(separator) and not (quoted and f'{separator} "'.encode() in data):
         with suppress(pa.ArrowInvalid):  # a ragged block is read line by line, below
-            data = text.encode()
+            every = [str(place) for place in range(width)]
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
                 pyarrow.csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(data) + 1,
-                    column_names=[*map(str, range(width))],
+                    use_threads=False, block_size=len(data) + 1, column_names=every
                 ),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
+                    check_utf8=not data.isascii(),
                     column_types=dict.fromkeys(names, kind),
-                    include_columns=[*dict.fromkeys(names)],
+                    include_columns=[*{*names}],
                 ),
             )
             count = len(table)
-            if not quoted or count == text.count("\n") + (text[-1] != "\n"):
+            if not quoted or count == data.count(b"\n") + (not data.endswith(b"\n")):
                 return [table[name] for name in names], np.arange(count) + 1, np.arange(0), count
-    rows, broken, count = [], [], 0
+    rows, broken, count, last = [], [], 0, len(data.splitlines())
     cells_at: list[list[str]] = [[] for _ in places]
-    for count, cells in records(text, separator, width):
+    for count, cells in records(data.decode(), separator, width):
         if len(cells) != width and "".join(cells).strip():
-            shifted = " " in separator or "".join(cells[width:]).strip()
-            if shifted:
+            cut_off = len(cells) < width and count == last and not data.endswith((b"\n", b"\r"))
+            if cut_off or is_spaced(separator) or "".join(cells[width:]).strip():
                 broken.append(count)
                 continue
         cells += [""] * (width - len(cells))

@@ -1,6 +1,7 @@
 """What exports say once an order, and not once a line."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -17,14 +18,10 @@ def whole_orders(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
     for batch in filter(len, batches):
         if held is not None:
             key = "order" if "order" in batch.column_names else "customer"
-            last, ahead = held[key][-1].as_py(), batch[key][:_LONGEST].to_pylist()
-            rest = next(
-                (i for i, cell in enumerate(ahead) if cell not in (last, "", None)), len(ahead)
-            )
-            if rest and (key == "order" or not all(ahead[:rest])):
-                moved = batch.slice(
-                    0, rest
-                ).to_pydict()  # rebuilt, to leave its dictionaries behind
+            same = (held[key][-1].as_py(), "", None) if key == "order" else ("", None)
+            ahead = (cell.as_py() for cell in batch[key][:_LONGEST])
+            if rest := len([*takewhile(same.__contains__, ahead)]):
+                moved = batch.slice(0, rest).to_pydict()  # rebuilt, to shed its dictionaries
                 held = pa.concat_tables([held, pa.table(moved, batch.schema)])
                 batch = batch.slice(rest)
             if not len(batch):
@@ -68,7 +65,11 @@ def find_orders(
     opens = changes(orders)  # tills reuse their numbers: only neighbours belong together
     if time is not None:
         opens |= changes(time[latest(dated)] // 86_400) & dated
-    return latest(opens)
+    above = latest(named)
+    others = changes(customer.codes[above]) & ~changes(latest(opens)[above])
+    if others.sum() > named.sum() / 20:  # a column that customers share does not number orders
+        return find_orders(None, customer, time, bought)
+    return latest(opens | others)
 
 
 def _named_once(customer: Column, named: np.ndarray, time: np.ndarray) -> bool:
@@ -79,6 +80,13 @@ def _named_once(customer: Column, named: np.ndarray, time: np.ndarray) -> bool:
         return False
     by_chance = (~named).mean() * new.sum()  # guests who would have opened a new time
     return by_chance >= 4 or (min((~named).sum(), named.sum()) >= 2 and new[named].all())
+
+
+def might_be_named_once(customer: Column) -> bool:
+    """With no dates or order numbers to go by: many blanks, and no customer twice in a row."""
+    blank = customer.equals("")
+    many = blank.sum() >= max(2, len(blank) / 3) and not blank[0]
+    return bool(many and (changes(customer.codes) | blank).all())
 
 
 def donors(orders: np.ndarray, filled: np.ndarray) -> np.ndarray:
@@ -94,7 +102,7 @@ def carry(column: Column, orders: np.ndarray) -> Column:
     return column.take(np.where(blank, donors(orders, ~blank), np.arange(len(blank))))
 
 
-def is_order_total(amount: np.ndarray, orders: np.ndarray, item: np.ndarray, least: int) -> bool:
+def is_total(amount: np.ndarray, orders: np.ndarray, item: np.ndarray, least: int) -> bool:
     """Whether, in at least `least` orders of several items, the lines nearly always agree on it."""
     lines = pd.DataFrame({"amount": amount, "item": item}).groupby(orders)
     kinds = lines.nunique()

@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shopperlens.common.errors import InputError
-from shopperlens.data import cleaning, columns, customers
+from shopperlens.data import cleaning, customers
 from shopperlens.data.account import Account
 from shopperlens.data.cleaning import Findings, Pass
+from shopperlens.data.names import MAIN
 from shopperlens.data.sources import Source
 from shopperlens.data.tables import find_files
 
@@ -135,7 +136,9 @@ def _refuse_if_misread(done: Pass) -> None:
     for reason, tally in (done.left_out | done.remarks).items():
         many = tally.lines > done.used / (2 if reason == cleaning.NO_NUMBER else 4)
         if reason in _REMEDIES and many and (tally.lines >= 5 or tally.lines > done.used):
-            column = f" in {done.part.name('time')!r}" if reason == cleaning.NO_DATE else ""
+            column = (
+                f" in {done.source.parts[0].name('time')!r}" if reason == cleaning.NO_DATE else ""
+            )
             raise InputError(
                 f"{name} has too many lines {reason.partition(',')[0]}{column}: "
                 f"{tally.lines:,} ({tally.where}). {_REMEDIES[reason]}"
@@ -144,14 +147,14 @@ def _refuse_if_misread(done: Pass) -> None:
         why = "; ".join(f"{t.lines:,} {reason} ({t.where})" for reason, t in done.left_out.items())
         raise InputError(
             f"{name} has no usable lines: {why or 'nothing is below the header'}. "
-            "Check the export, and that the right columns are named."
+            "Check the export, and name the right columns (--item-col '' says there is none)."
         )
 
 
 def _account(done: Pass) -> Account:
-    parts, lines = done.source.parts, done.counts("customer")
+    parts, lines = done.source.parts, done.counts["customer"].total()
     names = {role: parts[0].name(role) for role in parts[0].roles}
-    shown = {role: names[role] for role in (*columns.MAIN, "order") if role in names}
+    shown = {role: names[role] for role in (*MAIN, "order") if role in names}
     if "clock" in names:
         shown["time"] += f" + {names['clock']}"
     if done.amount.startswith("price"):
@@ -163,9 +166,9 @@ def _account(done: Pass) -> Account:
     )
     notes = account.notes
     notes += [f"Lines {what}: {t.lines:,} ({t.where})." for what, t in done.remarks.items()]
-    notes += [part.table.note for part in parts if part.table.note]
+    notes += dict.fromkeys(part.table.note for part in parts if part.table.note)
     if "item" in names:
-        account.items = len(done.counts("item"))
+        account.items = len(done.counts["item"].total())
     else:
         notes.append("No item column, so no demographics. If there is one, give --item-col.")
     if "time" in names:
@@ -197,7 +200,7 @@ def _account(done: Pass) -> Account:
 def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:
     """Text as a categorical of the values in use, sorted."""
     coded = cells.combine_chunks()
-    codes = coded.indices.fill_null(-1).to_numpy()
+    codes = (coded.indices.fill_null(-1) if coded.null_count else coded.indices).to_numpy()
     used = np.zeros(len(coded.dictionary) + 1, bool)
     used[codes] = True
     ranked = pc.array_sort_indices(coded.dictionary).to_numpy()

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from shopperlens.common.errors import InputError
 from shopperlens.data import columns, dates
 from shopperlens.data.cells import Column
+from shopperlens.data.names import MAIN, header_score, plain
 from shopperlens.data.numbers import decimal_mark
 from shopperlens.data.orders import whole_orders
 from shopperlens.data.tables import Table, open_tables
@@ -52,11 +53,11 @@ class Part:
 
     def is_header(self, line: dict[str, object]) -> bool:
         """Whether a line is the header again. One in another order is refused."""
-        cells = {role: columns.plain(str(line[role])) for role in self.roles}
-        names = {columns.plain(name) for name in self.table.header} - {""}
+        cells = {role: plain(str(line[role])) for role in self.roles}
+        names = {plain(name) for name in self.table.header} - {""}
         if sum(cell in names for cell in cells.values()) < 2:
             return False
-        if any(cell != columns.plain(self.name(role)) for role, cell in cells.items()):
+        if any(cell != plain(self.name(role)) for role, cell in cells.items()):
             raise InputError(
                 f"{self.table.name}, row {line['row']}: another header starts here, with other "
                 "columns. Keep the tables as separate files in one folder, and name the folder."
@@ -111,21 +112,19 @@ class Source:
         sheet: str | int | None = None,
         **given: str | None,
     ) -> None:
-        if unknown := given.keys() - {*columns.MAIN}:
+        if unknown := given.keys() - {*MAIN}:
             raise TypeError(f"Unknown options: {sorted(unknown)}")
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-        named: Mapping[str, str | None] = dict.fromkeys(columns.MAIN) | given
+        named: Mapping[str, str | None] = dict.fromkeys(MAIN) | given
         context = [context] if isinstance(context, str) else [*(context or ())]
-        if clash := {*context} & {*columns.MAIN}:
+        if clash := {*context} & {*MAIN}:
             raise InputError(
                 f"A context column cannot be called {clash.pop()!r}. Name it in capitals."
             )
         self.calendar = dates.Calendar(date_format, timezone, self._find_order)
         names = [*named.values(), *context]
-        first, *rest = open_tables(
-            path, lambda row: columns.header_score(row, names), encoding, sheet
-        )
+        first, *rest = open_tables(path, lambda row: header_score(row, names), encoding, sheet)
         self.parts = [Part(first, columns.assign(first, named, context), decimal, hold)]
         for table in rest:
             try:
@@ -140,6 +139,10 @@ class Source:
                     "pattern such as 'sales*.csv'."
                 ) from None
             self.parts.append(Part(table, roles, decimal, hold))
+
+    def label(self, part: Part) -> str:
+        """The name to put beside a row number, if there are several tables."""
+        return part.table.name if len(self.parts) > 1 else ""
 
     def _find_order(self) -> str:
         """Whether the day or the month comes first, from the first dates that prove it."""
@@ -160,8 +163,13 @@ class Source:
                 if proofs:
                     _refuse_half_converted(texts, where)
                     return next(iter(proofs))
-                doubtful = texts.filter(pc.match_substring_regex(texts, dates.NUMERIC))
-                example = example or (f"{where}: {doubtful[0].as_py()!r}" if len(doubtful) else "")
+                found = (re.match(dates.NUMERIC, text) for text in texts.to_pylist())
+                doubtful = (
+                    match.string for match in found if match and int(match[1]) != int(match[3])
+                )
+                example = example or next((f"{where}: {text!r}" for text in doubtful), "")
+        if not example:
+            return "dmy"  # 01/01 reads the same either way
         raise InputError(
             f"{example} could be day first or month first, and so could every other date: the "
             f"order is ambiguous. Settle it with {_FORMAT}."

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +49,9 @@ class Table:
     top: Rows
     start: int
     read: Callable[[Sequence[int]], Iterator[Batch]]
-    separator: str = ""
+    separator: delimited.Separator = ""
     encoding: str | None = None
-    text: Callable[[], Iterator[str]] | None = None
+    text: Callable[[], Iterator[bytes]] | None = None
     note: str = ""
 
     @property
@@ -121,7 +121,7 @@ def every_row(path: str | Path, encoding: str | None) -> Iterator[tuple[str, Row
     for table in open_tables(path, lambda row: 0, encoding, sheet="*"):
         if table.text:  # any separator, so that no line is lost for not fitting the others
             with _explained(table.name, table.encoding):
-                text = re.sub(r"[;\t|]", ",", "".join(table.text()))
+                text = re.sub(r"[;\t|]", ",", b"".join(table.text()).decode("utf-8-sig"))
             rows = [row for _, row in delimited.records(text, ",", 2)]
             yield table.name, [[tidy(cell) for cell in row] for row in rows]
             continue
@@ -190,31 +190,40 @@ def _text(name: str, opener: delimited.Opener, score: Score, encoding: str | Non
     encoding = encoding or delimited.detect_encoding(opener)
     try:
         with _explained(name, encoding):
-            head = next(delimited.blocks(opener, encoding, 1 << 15), "").lstrip("\ufeff")
+            head = next(delimited.blocks(opener, encoding, 1 << 17), b"").decode("utf-8-sig")
     except LookupError:
         raise delimited.refuse_encoding(name, encoding) from None
     if not head.strip():
         raise InputError(f"{name} is empty. Export it again.")
     if re.match(r'\s*(%PDF|<[?!a-zA-Z]|\[?\s*\{\s*")', head):
         raise InputError(f"{name} is PDF, HTML, XML or JSON. Save it as CSV, xlsx or Parquet.")
-    options = []
-    for separator in delimited.SEPARATORS:
-        ends, raw = zip(*islice(delimited.records(head, separator), 100), strict=True)
-        rows = [[tidy(cell) for cell in row] for row in raw]
-        start = _header(rows, score)
-        width, below = len(rows[start]), [row for row in rows[start + 1 :] if any(row)]
-        even = sum(len(row) == width for row in below) / len(below) if below else 1
-        known = score(rows[start]) * (width > 1)
-        fit = (bool(known), " " not in separator and bool(known), even * (width > 1), known)
-        options.append((fit, separator, rows, start, ends[start]))
-    _, separator, rows, start, skip = max(options, key=lambda option: option[0])
+    layouts = [_layout(head, separator, score) for separator in delimited.SEPARATORS]
+    lines, skip = re.split(r"\r\n?|\n", head), layouts[-1][-1]
+    body = [*takewhile(str.strip, lines[skip : skip + 1000])]
+    layouts.append(_layout(head, delimited.column_starts(lines[skip - 1], body), score))
+    _, separator, rows, start, skip = max(layouts, key=lambda layout: layout[0])
 
     def read(places: Sequence[int]) -> Iterator[Batch]:
         texts = delimited.blocks(opener, encoding, delimited.BLOCK, skip)
         return delimited.batches(texts, separator, len(rows[start]), places, skip)
 
     text = partial(delimited.blocks, opener, encoding, delimited.BLOCK)
-    return Table(name, rows, start, read, separator, encoding, text)
+    note = f"The text is read as {encoding}. If names look wrong, give --encoding."
+    return Table(
+        name, rows, start, read, separator, encoding, text, note * ("utf" not in encoding.lower())
+    )
+
+
+def _layout(head: str, separator: delimited.Separator, score: Score) -> tuple[Any, ...]:
+    """How well a separator fits; itself; the rows; the header's place and its last line."""
+    ends, raw = zip(*islice(delimited.records(head, separator), 100), strict=True)
+    rows = [[tidy(cell) for cell in row] for row in raw]
+    start = _header(rows, score)
+    width, below = len(rows[start]), [row for row in rows[start + 1 :] if any(row)]
+    even = sum(len(row) == width for row in below) / len(below) if below else 1
+    known, marked = score(rows[start]) * (width > 1), not delimited.is_spaced(separator)
+    fit = (bool(known), marked and bool(known), even > 0.5 and width > 1, known, even)
+    return fit, separator, rows, start, ends[start]
 
 
 def _parquet(file: Path) -> Table:
@@ -245,6 +254,7 @@ def _sheets(
         data = stream.read(MAX_WORKBOOK_BYTES + 1)
     if len(data) > MAX_WORKBOOK_BYTES:
         raise InputError(f"{name} is a workbook of over 500 MB. Save it as CSV or Parquet.")
+    merges = b"opendocument" not in data[:100]
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     titles = book.sheet_names
     if sheet not in (None, "*"):
@@ -260,7 +270,11 @@ def _sheets(
         titles = chosen[:1]
     found = {}
     for title in titles:
-        cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        page = book.get_sheet_by_name(title, load_merged_cells=merges)
+        cells = page.to_python(skip_empty_area=False)
+        for (first, place), (last, _) in page.merged_cell_ranges or ():
+            for row in cells[first + 1 : last + 1]:  # a merged cell speaks for all its rows
+                row[place : place + 1] = cells[first][place : place + 1]
         top = [[tidy(as_typed(cell)) for cell in row] for row in cells[:100]]
         if any(map(any, top)):
             start = _header(top, score)
@@ -271,8 +285,12 @@ def _sheets(
             found[title] = Table(label, top, start, partial(_cells, cells, start + 1), note=note)
     if not found:
         raise InputError(f"{name} is empty. Export it again.")
-    best = max(score(table.header) for table in found.values())
-    fitting = [title for title, table in found.items() if score(table.header) == best]
+    best = max((table.header for table in found.values()), key=score)
+    fitting = [
+        title
+        for title, table in found.items()
+        if score(table.header) == score(best) or len({*best} - {*table.header}) <= len(best) / 4
+    ]
     if len(fitting) > 1 and sheet != "*":
         raise InputError(
             f"{name} has several sheets that could be the table: {fitting}. Name one with --sheet "

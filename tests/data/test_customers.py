@@ -1,0 +1,89 @@
+import pandas as pd
+import pytest
+
+from exports import left_out, load, save, save_book
+from shopperlens import InputError, read_receipts
+from shopperlens.data.customers import match_customers, read_opt_outs
+
+
+def shoppers(folder, *ids, **options):
+    receipts, account = load(folder, "Card,SKU\n" + "".join(f"{i},tea\n" for i in ids), **options)
+    return receipts["customer"].tolist(), left_out(account)
+
+
+def test_ids_stay_as_typed(tmp_path):
+    assert shoppers(tmp_path, "007", "7", "NA", "12E34")[0] == ["007", "7", "NA", "12E34"]
+    long = ["9007199254740992", "9007199254740993"]
+    assert shoppers(tmp_path, *long, "") == (long, {"with no customer": 1})
+
+
+def test_what_a_float_or_padding_added_is_dropped(tmp_path):
+    assert shoppers(tmp_path, "17850.0", " 17850", "1.785e+04")[0] == ["17850"] * 3
+
+
+def test_rounded_ids_are_never_merged(tmp_path):
+    with pytest.raises(InputError, match=r"rounded.*rows 2, 3.*as text"):
+        shoppers(tmp_path, "9.00719E+15", "9.00719E+15", "7")
+    assert shoppers(tmp_path, "9.00719E+15", "7", "8")[0] == ["7", "8"]
+    pd.DataFrame({"card": [9007199254740993, None], "sku": "a"}).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="rounded"):
+        read_receipts(tmp_path / "a.parquet")
+
+
+def test_placeholders_are_nobody(tmp_path):
+    nobody = "of guests or a placeholder customer"
+    assert shoppers(tmp_path, "Guest", "0", "NULL", "-1", "512") == (["512"], {nobody: 4})
+    assert shoppers(tmp_path, "1", "2", *["99999", "NA", "0"] * 9) == (["1", "2"], {nobody: 27})
+    assert shoppers(tmp_path, "0", "1", "2")[0] == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "007\nAnn@x.com\n17850.0",
+        "\ufeffCustomer ID\r\n007\r\n\r\nann@x.com\r\n 17850\r\n",
+        "007, ann@x.com, 17850",
+        "007;moved\nann@x.com\n17850;by phone; twice\n",
+        "Opt-outs\nNo,Card,Why\n1,007,x\n2,ann@x.com,y\n3,17850,z\n",
+        "007 ann@x.com 17850\n",
+    ],
+)
+def test_an_opt_out_list_misses_nobody(tmp_path, text):
+    path = save(tmp_path, text, "out.txt")
+    found = shoppers(tmp_path, "007", "7", "ann@x.com", "17850", "1", exclude=path)
+    assert found == (["7", "1"], {"of customers who opted out": 3})
+
+
+def test_opt_outs_in_a_workbook(tmp_path):
+    path = save_book(tmp_path / "out.xlsx", A=[[7], ["x1"], [17850]], B=[["Card"], [9]])
+    assert read_opt_outs(path) == {"7", "x1", "17850", "9"}
+
+
+def test_an_opt_out_that_lost_its_zeros_still_counts(tmp_path):
+    assert shoppers(tmp_path, "007", "008", exclude=[7])[0] == ["008"]
+
+
+def test_a_list_that_cannot_work_is_refused(tmp_path):
+    with pytest.raises(InputError, match="row 2: the ID has lost digits"):
+        read_opt_outs(save(tmp_path, "7\n9.00719E+15\n"))
+    with pytest.raises(InputError, match="by e-mail"):
+        shoppers(tmp_path, "7", exclude=save(tmp_path, "Address list\nann@x.com\n", "out.csv"))
+
+
+def members(*ids):
+    return pd.DataFrame({"rank": range(len(ids))}, index=list(ids))
+
+
+def test_matching_keeps_the_receipts_ids():
+    found = match_customers(["17850.0", " 12", "007", "7", "7"], members("17850", "12", "7", "9"))
+    assert found["rank"].to_dict() == {" 12": 1, "17850.0": 0, "7": 2}
+    assert match_customers(["12"], members(11.0, 12.0))["rank"].to_dict() == {"12": 1}
+
+
+def test_few_matches_show_both_sides():
+    with pytest.raises(InputError, match=r"\['C1', 'C2'\].*\['1', '2'\]"):
+        match_customers(["C1", "C2"], members("1", "2"))
+    with pytest.raises(InputError, match="3 differ only in leading zeros"):
+        match_customers(["01", "02", "03", "10"], members("1", "2", "3", "10"))
+    with pytest.raises(InputError, match="lost digits"):
+        match_customers(["9.00719E+15"], members("9.00719E+15"))

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from exports import save, save_book
+from shopperlens import InputError, read_demographics
+from shopperlens.data.members import load_demographics
+
+
+def attribute(folder, title, cells, **options):
+    text = f"Card;{title}\n" + "".join(f"c{i:03};{cell}\n" for i, cell in enumerate(cells))
+    return read_demographics(save(folder, text), **options).iloc[:, 0]
+
+
+def labels(column):
+    return column.astype(object).fillna("?").tolist()
+
+
+def test_spellings_are_one_class_and_unknown_is_missing(tmp_path):
+    found = attribute(tmp_path, "Gender", ["F", "f ", "unknown", "F", "Female", "M", "N/A", ""])
+    assert labels(found) == ["F", "F", "?", "F", "F", "M", "?", "?"]
+    assert not found.cat.ordered
+
+
+def test_ages_become_ordered_bands_that_the_notes_state(tmp_path):
+    text = "Card,Age\n" + "".join(f"c{age},{age}\n" for age in [*range(18, 78), 999])
+    frame, notes = load_demographics(save(tmp_path, text))
+    bands = {"Under 25": 7, "25-34": 10, "35-44": 10, "45-54": 10, "55-64": 10, "65+": 13}
+    assert frame["Age"].cat.ordered
+    assert list(frame["Age"].value_counts(sort=False).items()) == list(bands.items())
+    assert "; ".join(bands) in notes[0]
+    assert notes[1].endswith("unknown: 1.")
+
+
+def test_births_become_ages(tmp_path):
+    cells = ["1990-05-01", "03/02/1950", "4/5/68", "2003", "19850203", "32874", "1900-01-01"]
+    found = attribute(tmp_path, "Date of birth", cells, year=2024)
+    assert labels(found) == ["25-34", "65+", "55-64", "Under 25", "35-44", "25-34", "?"]
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["<18", "18-24", "25 to 34", "65+"],
+        ["Under 15K", "15-24K", "100-124K", "250K+"],
+        ["Less than $25,000", "$25,000 - $49,999", "$100,000 or more"],
+        ["bis 900 €", "900-1.500 €", "1.500-3.000 €", "über 3.000 €"],
+        ["low", "Medium", "high"],
+        ["None", "1", "2", "3+"],
+        ["2", "10"],
+    ],
+)
+def test_typed_bands_are_put_in_order(tmp_path, classes):
+    found = attribute(tmp_path, "Level", classes[::-1] * 2)
+    assert found.cat.ordered
+    assert list(found.cat.categories) == classes
+
+
+def test_other_numbers_go_in_quartiles_but_codes_do_not(tmp_path):
+    found = attribute(tmp_path, "Income", [f"${1000 * i:,}" for i in range(10, 50)])
+    assert found.value_counts().tolist() == [10] * 4
+    assert list(found.cat.categories)[:2] == ["Under 20,000", "20,000-29,999"]
+    found = attribute(tmp_path, "Occupation", [*range(20)] * 3)
+    assert (len(found.cat.categories), found.cat.ordered) == (20, False)
+
+
+def test_what_identifies_people_is_no_attribute(tmp_path):
+    private = {
+        "First name": ["Ann", "Bob"] * 6,
+        "Kontakt": [f"p{i}@x.com" for i in range(12)],
+        "Reach": [f"+44 20 7946 09{i:02}" for i in range(12)],
+        "Home": [f"{i} Elm Street" for i in range(12)],
+        "Nimi": [f"Person {letter}" for letter in "abcdefghijkl"],
+        "ZIP": ["10115", "10117"] * 6,
+        "Since": ["2020-01-05", "2021-01-05"] * 6,
+        "Joined": [43845, 43900] * 6,
+        "Account": [700_000 + 37 * i for i in range(12)],
+        "Line": range(12),
+    }
+    table = pd.DataFrame({"Card": range(1, 13), **private, "Email opt-in": ["yes", "no"] * 6})
+    frame, notes = load_demographics(save(tmp_path, table.to_csv(index=False)))
+    assert list(frame) == ["Email opt-in"]
+    assert [note.split("'")[1] for note in notes] == list(private)
+
+
+def test_repeated_rows_fill_gaps_but_must_agree(tmp_path):
+    text = "Card,Gender,Tier\n7,F,\n8,M,gold\n7.0,f,silver\n"
+    assert read_demographics(save(tmp_path, text)).loc["7"].tolist() == ["F", "silver"]
+    with pytest.raises(InputError, match=r"customer '8'.*'Gender': 'M' and 'F'"):
+        read_demographics(save(tmp_path, text + "8,F,gold\n"))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_forms_and_shuffling_change_nothing(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"ID": range(1, 41), "Sex": rng.choice(["F", "M", "f", None], 40)})
+    table["Age"] = np.where(rng.random(40) < 0.1, np.nan, rng.integers(18, 80, 40))
+    clean = read_demographics(save(tmp_path, table.to_csv(index=False)))
+    table = table.sample(frac=1, random_state=seed)
+    table.to_parquet(tmp_path / "m.parquet")
+    table.to_excel(tmp_path / "m.xlsx", index=False, startrow=1)
+    save(tmp_path, "Members\n\n" + table.to_csv(sep=";", decimal=",") + "Total;;;40\n", "m.csv")
+    for name in ("m.parquet", "m.xlsx", "m.csv"):
+        pd.testing.assert_frame_equal(read_demographics(tmp_path / name), clean)
+
+
+def test_the_members_sheet_is_found_and_opt_outs_dropped(tmp_path):
+    sales = [["Card", "SKU", "Date"], [7, "tea", "2024-02-03"]]
+    path = save_book(
+        tmp_path / "a.xlsx", Sales=sales, Members=[["Card", "Sex"], [7, "F"], [8, "M"]]
+    )
+    assert read_demographics(path, exclude=["8"])["Sex"].to_dict() == {"7": "F"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Card,Name\n7,Ann\n", "no attribute"),
+        ("Card,Sex\n", "no customers"),
+        ("Who,Sex\n7,F\n", "'Who', 'Sex'"),
+        ("Card,Sex\n7,F\n9.00719E+15,M\n", "row 3.*lost digits"),
+    ],
+)
+def test_messages(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_demographics(save(tmp_path, text))
