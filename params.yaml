@@ -1,10 +1,62 @@
 device: auto  # auto, cpu or cuda
 seed: 0
 
+# `dvc repro` runs the study on every entry here. docs/your-data.md shows how to add your own.
 datasets:
   complete_journey:
     loader: complete_journey
-    source: constraints.txt
+    source: constraints.txt  # what DVC watches: this file pins the package that holds the data
+    paper_item: type  # the column that the papers' models take as items
+
+# Data that must be fetched first has a pipeline of its own: `python run.py mvp`.
+fetched:
+  mvp:
+    loader: mvp
+    source: data/mvp
+
+splits:
+  folds: 5
+  repeats: 2
+  observed: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+  masks: 10
+
+# A line a baseline: its class, and the settings to tune over. Every model gets six tries.
+baselines:
+  POP: {}
+  SVD: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
+  Logistic: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
+
+neural:  # the paper's settings; it gives no patience or limit on epochs
+  dimension: 100
+  batch_size: 64
+  learning_rate: 0.001
+  weight_decay: 0.00001
+  stop_on: wF1
+  patience: 25
+  max_epochs: 300
+
+neural_grid:
+  learning_rate: [0.001, 0.01]
+  weight_decay: [0.00001, 0.0001, 0.001]
+  stop_on: [log loss]
+  patience: [10]
+
+etna:
+  curve: [0.125, 0.25, 0.5, 1.0]  # shares of the training customers
+
+ablations:
+  observed: [0.1, 0.5, 0.9]
+
+attention:
+  seeds: 10
+  top: 20
+  min_share: 0.02  # of the customers, who must have bought an item for it to be shown
+  removed: 0.2  # share of a history
+
+recommended:
+  curve: [0.0625, 0.125, 0.25, 0.5, 1.0]
+  logistic: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
+  boosting: {leaves: [4, 12]}
 
 rank:
   measure: lines  # lines, visits, quantity or amount

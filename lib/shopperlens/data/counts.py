@@ -30,7 +30,7 @@ class Counts:
         if customers is not None and not customers.equals(self.customers):
             matrix = _picker(self.customers, customers) @ matrix
         if keys is not None and not keys.equals(self.keys):
-            matrix = matrix @ _picker(self.keys, keys).T.tocsr()
+            matrix = matrix @ _picker(keys, self.keys)
         matrix.sort_indices()
         return Counts(
             self.customers if customers is None else customers,
@@ -76,6 +76,11 @@ class Lines:
     def context(self) -> list[str]:
         """The columns that have no fixed role."""
         return [name for name in self.schema if name not in ROLES]
+
+    @property
+    def customers(self) -> pd.Index:
+        """Everyone with a line, sorted."""
+        return self._customers[1] if self.in_memory else self.count(nw.lit(1)).customers
 
     def require(self, column: str) -> None:
         """Refuse receipts that lack a column, or hold the wrong kind of value in it."""

@@ -49,8 +49,8 @@ def fetch(target: Path, source: str | None = None, commit: str | None = None) ->
                 (target / name).unlink(missing_ok=True)
 
 
-def tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Receipts and demographics. A user's ID is the file's name and their place in it."""
+def tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+    """Receipts, demographics and the padding left out. An ID is a file's name and a place in it."""
     _require(folder)
     users: dict[str, list] = {"customer": [], "history": [], "label": [], "observed": []}
     for part, name in _USERS.items():
@@ -81,6 +81,7 @@ def tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     return (
         receipts[bought != 0].reset_index(drop=True),  # company 0 is padding
         pd.DataFrame(demographics, index=pd.Index(users["customer"], name="customer")),
+        int((bought == 0).sum()),
     )
 
 

@@ -1,0 +1,71 @@
+"""From many ridge scores for each target to one, and the targets themselves."""
+
+import numpy as np
+from scipy import linalg, optimize
+
+from shopperlens.demographics.labels import Labels, spans
+
+MAX_DEGREE = 5
+SHARED_PENALTY = 30.0
+OWN_PENALTY = 5000.0  # about the labels at which a target's own evidence outweighs the others'
+
+
+def contrasts(labels: Labels) -> np.ndarray:
+    """classes x targets: numbers that stand for each attribute's classes.
+
+    Ordered classes get polynomials, so that neighbours share what is learned. Over the labelled
+    customers an attribute's targets have mean 0 and variance 1, and are uncorrelated.
+    """
+    blocks = []
+    for attribute, span in zip(labels.attributes, spans(labels.sizes), strict=True):
+        rates = labels.base_rates[span]
+        if attribute.ordered:
+            degree = min(len(rates) - 1, MAX_DEGREE)
+            raw = np.vander(np.linspace(-1, 1, len(rates)), degree + 1, increasing=True)
+        else:
+            raw = np.eye(len(rates))[:, np.argsort(-rates, kind="stable")]
+            raw = np.column_stack([np.ones(len(rates)), raw[:, :-1]])
+        root = np.sqrt(rates)[:, None]
+        blocks.append(np.linalg.qr(root * raw)[0][:, 1:] / root)
+    return linalg.block_diag(*blocks)
+
+
+def owners(contrast: np.ndarray, sizes: list[int]) -> np.ndarray:
+    """The attribute that each target belongs to."""
+    return np.repeat(np.arange(len(sizes)), sizes)[np.abs(contrast).argmax(axis=0)]
+
+
+def targets_of(labels: Labels, contrast: np.ndarray) -> np.ndarray:
+    """customers x targets, NaN where the attribute is unknown."""
+    owner = owners(contrast, labels.sizes)
+    codes = labels.codes[:, owner]
+    first = np.array([span.start for span in spans(labels.sizes)])[owner]
+    return np.where(codes >= 0, contrast[first + codes, np.arange(len(owner))], np.nan)
+
+
+def blend(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """targets x learners: non-negative weights for `scores` (customers x targets x learners).
+
+    All targets choose weights together; each then departs from them as far as its labels
+    warrant, and is shrunk to nothing if its blend does no better than chance.
+    """
+    known = np.isfinite(targets)
+    size = np.sqrt(np.square(scores).mean(axis=(0, 1), dtype="float64")).clip(1e-12)
+    columns = [scores[rows, target] / size for target, rows in enumerate(known.T)]
+    grams = np.array([column.T @ column for column in columns])
+    links = np.array([y[rows] @ c for y, rows, c in zip(targets.T, known.T, columns, strict=True)])
+    shared = _non_negative(grams.sum(axis=0), links.sum(axis=0), SHARED_PENALTY, 0.0)
+    weights = []
+    for gram, link in zip(grams, links, strict=True):
+        own = _non_negative(gram, link, OWN_PENALTY, shared)
+        agreement, power = max(own @ link, 1e-12), max(own @ gram @ own, 1e-12)
+        evidence = agreement**2 / power  # a chi-squared statistic with one degree of freedom
+        weights.append(own * agreement / power * max(0.0, 1 - 2 / evidence))
+    return np.array(weights) / size
+
+
+def _non_negative(
+    gram: np.ndarray, link: np.ndarray, penalty: float, prior: np.ndarray | float
+) -> np.ndarray:
+    root = np.linalg.cholesky(gram + penalty * np.eye(len(gram)))
+    return optimize.nnls(root.T, np.linalg.solve(root, link + penalty * prior))[0]

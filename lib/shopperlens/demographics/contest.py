@@ -1,0 +1,53 @@
+"""The recommended model's rivals at their best, and the model with inputs taken away."""
+
+from dataclasses import replace
+
+import pandas as pd
+from sklearn.model_selection import ParameterGrid
+
+from shopperlens.demographics.baselines.boosting import Boosting
+from shopperlens.demographics.baselines.linear import Logistic
+from shopperlens.demographics.experiments import Grid, evaluate
+from shopperlens.demographics.model import Model
+from shopperlens.demographics.protocol import Protocol
+
+HINDSIGHT = "Logistic, picked on the test fold"
+
+
+def tuned_logistic(protocol: Protocol, grid: Grid) -> pd.DataFrame:
+    """Logistic regression on its best column, or all of them, then at its best settings."""
+    columns = ["item", *protocol.baskets.lines.context]
+    choices = list(dict.fromkeys([*((name,) for name in columns), tuple(columns)]))
+    return protocol.tuned(protocol.build(Logistic), {"columns": choices}, grid)
+
+
+def tuned_boosting(protocol: Protocol, grid: Grid) -> pd.DataFrame:
+    """Gradient boosting on all the columns."""
+    columns = ("item", *protocol.baskets.lines.context)
+    return protocol.tuned(protocol.build(Boosting, columns=columns), grid)
+
+
+def logistic_in_hindsight(protocol: Protocol, grid: Grid) -> pd.DataFrame:
+    """A bound, not a model: the column and settings that turn out best on each test fold."""
+    columns = [(name,) for name in ["item", *protocol.baskets.lines.context]]
+    tries = [
+        evaluate(protocol.build(Logistic, **settings), protocol.baskets, protocol.new_user)
+        for settings in ParameterGrid({"columns": columns, **grid})
+    ]
+    runs = pd.concat(tries, keys=range(len(tries)), names=["try", None]).reset_index(level="try")
+    best = runs[runs["block"] == 0].sort_values("log loss", kind="stable").drop_duplicates("split")
+    return runs.merge(best[["try", "split"]]).drop(columns="try").assign(model=HINDSIGHT)
+
+
+def by_input(model: Model, protocol: Protocol) -> pd.DataFrame:
+    """The model on what was ever bought, then with each further kind of input added in turn."""
+    receipts = protocol.receipts
+    steps = {"which items": receipts[["customer", "item"]].drop_duplicates()}
+    steps["+ how often"] = receipts[["customer", "item"]]
+    names = {"time": "weekday and hour", "amount": "spend"}
+    columns = ["customer", "item"]
+    for column in [*protocol.baskets.lines.context, *(name for name in names if name in receipts)]:
+        columns.append(column)
+        steps[f"+ {names.get(column, column)}"] = receipts[columns]
+    runs = [replace(protocol, receipts=r).compare({name: model}) for name, r in steps.items()]
+    return pd.concat(runs, ignore_index=True)

@@ -1,0 +1,159 @@
+"""Demographics as class numbers, and the combinations that classes form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise, product
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shopperlens.common.errors import InputError
+from shopperlens.data.counts import as_text
+
+MAX_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """Something to predict, such as age, with its classes."""
+
+    name: str
+    classes: list[Any]
+    ordered: bool
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The customers with at least one known label, sorted, and what could not be used."""
+
+    customers: pd.Index
+    attributes: list[Attribute]
+    codes: np.ndarray  # customers x attributes, -1 where unknown
+    skipped: dict[str, str]
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of classes of each attribute."""
+        return [len(attribute.classes) for attribute in self.attributes]
+
+    @property
+    def base_rates(self) -> np.ndarray:
+        """Each class's share of its attribute's known labels, attribute after attribute."""
+        counts = [np.bincount(column[column >= 0]) for column in self.codes.T]
+        return np.concatenate([count / count.sum() for count in counts])
+
+
+def by_customer(frame: pd.DataFrame) -> pd.DataFrame:
+    """A demographics frame under text IDs, one row a customer."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError("Demographics must be a pandas frame, with one column an attribute.")
+    if "customer" in frame.columns:
+        frame = frame.set_index("customer")
+    frame = frame.set_axis(as_text(frame.index).rename("customer"))[frame.index.notna()]
+    if frame.index.is_unique:
+        return frame
+    rows = frame.groupby(level=0, sort=False)
+    clashes = rows.nunique().gt(1).stack()
+    if clashes.any():
+        customer, attribute = clashes.idxmax()
+        raise InputError(f"The rows of customer {customer!r} disagree on {attribute!r}. Keep one.")
+    return rows.first()
+
+
+def encode_labels(demographics: pd.DataFrame, shoppers: pd.Index, min_members: int) -> Labels:
+    """Number the classes of those customers who are among `shoppers`."""
+    frame = demographics.reindex(shoppers)
+    if frame.isna().all(axis=None):
+        raise InputError(
+            "No customer has both a purchase and a known attribute. The receipts have IDs such as "
+            f"{list(shoppers[:3])}, the demographics {list(demographics.index[:3])}."
+        )
+    attributes, columns, skipped = [], [], {}
+    for name, values in frame.items():
+        found = pd.Categorical(values).remove_unused_categories()
+        if len(found.categories) > MAX_CLASSES:
+            raise InputError(
+                f"{name!r} has {len(found.categories):,} classes; the limit is {MAX_CLASSES}. "
+                "Group them into bands, or leave the column out."
+            )
+        members = found.value_counts()
+        rare = members.index[members < min_members].tolist()
+        found = found.remove_categories(rare)
+        if len(found.categories) < 2:
+            skipped[str(name)] = f"it has fewer than two classes of {min_members} or more members"
+            continue
+        skipped |= {f"{name}: {label}": "the class has a single member" for label in rare}
+        ordered = found.ordered or values.dtype.kind in "iuf"
+        attributes.append(Attribute(str(name), _plain(found.categories), bool(ordered)))
+        columns.append(found.codes.astype("int64"))
+    if not attributes:
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in skipped.items())
+        raise InputError(f"No attribute can be learned ({reasons}). Add labelled customers.")
+    codes = np.stack(columns, axis=1)
+    labelled = (codes >= 0).any(axis=1)
+    return Labels(shoppers[labelled], attributes, codes[labelled], skipped)
+
+
+def class_numbers(values: pd.Series, classes: list[Any]) -> np.ndarray:
+    """Each value's place among `classes`, compared as text; -1 if missing or another class."""
+    codes, distinct = pd.factorize(values)
+    places = as_text(pd.Index(classes)).get_indexer(as_text(pd.Index(distinct.tolist())))
+    return np.append(places, -1)[codes]
+
+
+def spans(sizes: list[int]) -> list[slice]:
+    """Where each attribute's classes lie among all classes."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+@dataclass(frozen=True)
+class Heads:
+    """Attributes in groups, each with one softmax over the combinations of its classes.
+
+    Neighbours share a head while their combinations number at most `limit`, so a limit of 1
+    gives each attribute its own. Smaller heads are padded to the width of the largest.
+    """
+
+    sizes: list[int]
+    limit: int
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """heads x width x classes: 1 where a combination holds a class."""
+        groups: list[list[range]] = [[]]
+        for span in spans(self.sizes):
+            classes = range(span.start, span.stop)
+            if groups[-1] and prod(map(len, groups[-1])) * len(classes) > self.limit:
+                groups.append([])
+            groups[-1].append(classes)
+        combinations = [np.array(list(product(*group))) for group in groups]
+        members = np.zeros((len(groups), max(map(len, combinations)), sum(self.sizes)), "float32")
+        for head, held in zip(members, combinations, strict=True):
+            np.put_along_axis(head[: len(held)], held, 1, axis=1)
+        return members
+
+    @cached_property
+    def padding(self) -> np.ndarray:
+        """heads x width: 0 for a combination, minus infinity for padding."""
+        return np.where(self.members.any(axis=2), np.float32(0), -np.inf)
+
+    def allowed(self, codes: np.ndarray) -> np.ndarray:
+        """... x heads x width: 0 for combinations that agree with the known labels, else -inf.
+
+        The likelihood of partial labels is the total probability of these combinations.
+        """
+        mine = np.repeat(codes, self.sizes, axis=-1)
+        ruled_out = (mine >= 0) & (mine != np.concatenate([np.arange(n) for n in self.sizes]))
+        clashes = np.tensordot(ruled_out.astype("float32"), self.members, axes=(-1, -1))
+        return np.where(clashes > 0, -np.inf, self.padding)
+
+    def marginals(self, joint: np.ndarray) -> np.ndarray:
+        """From probabilities of combinations (... x heads x width) to those of classes."""
+        return np.tensordot(joint, self.members, axes=2)
+
+
+def _plain(classes: pd.Index) -> list[Any]:
+    """Classes as values that a saved file can hold: an interval becomes its text."""
+    return [c if isinstance(c, str | int | float) else str(c) for c in classes.tolist()]

@@ -1,0 +1,96 @@
+"""How good predictions are: the paper's seven metrics, and two that judge probabilities."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from shopperlens.common.errors import InputError
+from shopperlens.data.counts import encode
+from shopperlens.demographics.labels import by_customer, class_numbers
+
+METRICS = ["HL", "macP", "macR", "macF1", "wP", "wR", "wF1"]
+SMALLEST = 1e-6  # the probability charged for a class that a model has never seen
+
+
+def scores(truth: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
+    """Hamming loss and macro and weighted precision, recall and F1, as Kim et al. define them.
+
+    HL is a customer's share of wrong attributes, averaged over customers. Precision and recall
+    are those of label *combinations*, averaged over the combinations in the truth, and F1 is the
+    harmonic mean of the two averages, unlike scikit-learn's. Cells missing in `truth` are not
+    scored; a missing prediction is wrong.
+
+    >>> truth = pd.DataFrame({"age": ["old", "young"], "gender": ["F", None]})
+    >>> float(scores(truth, pd.DataFrame({"age": ["old", "young"], "gender": ["M", "M"]}))["HL"])
+    0.25
+    """
+    truth, predicted = by_customer(truth).dropna(how="all"), by_customer(predicted)
+    truth = truth.dropna(axis=1, how="all")
+    if truth.empty:
+        raise InputError("The truth holds no label to score.")
+    for kind, absent in (
+        ("attributes", truth.columns.difference(predicted.columns)),
+        ("customers", truth.index.difference(predicted.index)),
+    ):
+        if len(absent):
+            raise InputError(
+                f"{len(absent):,} {kind} of the truth have no prediction, such as "
+                f"{list(absent[:3])}. Predict them, or leave them out of the truth."
+            )
+    predicted = predicted.reindex(truth.index)
+    actual, guessed = [], []
+    for name in truth:
+        codes, classes = encode(truth[name])
+        actual.append(codes)
+        guessed.append(class_numbers(predicted[name], classes.tolist()))
+    values = scores_of_codes(np.stack(actual, axis=1), np.stack(guessed, axis=1))
+    return pd.Series(values, index=METRICS)
+
+
+def scores_of_codes(actual: np.ndarray, guessed: np.ndarray) -> list[float]:
+    """`scores` on class numbers (customers x attributes); every row has a known label."""
+    known = actual >= 0
+    wrong = known & (actual != guessed)
+    # 0 is an attribute that is not scored, 1 a guess of no known class.
+    both = np.concatenate([np.where(known, actual + 2, 0), np.where(known, guessed + 2, 0)])
+    combination = np.zeros(len(both), dtype="int64")
+    for column in both.T:
+        combination = pd.factorize(combination * (column.max() + 1) + column)[0]
+    true, guess = np.split(combination, 2)
+    support = np.bincount(true)  # the truth came first, so its combinations are 0, 1, 2, ...
+    hits = np.bincount(true[true == guess], minlength=len(support))
+    claimed = np.bincount(guess, minlength=len(support))[: len(support)]
+    values = [float((wrong.sum(axis=1) / known.sum(axis=1)).mean())]
+    for weights in (np.full(len(support), 1 / len(support)), support / len(true)):
+        precision, recall = weights @ (hits / np.maximum(claimed, 1)), weights @ (hits / support)
+        f1 = 2 * precision * recall / (precision + recall) if recall else 0.0
+        values += [float(precision), float(recall), float(f1)]
+    return values
+
+
+def losses(probabilities: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Minus the log probability of each customer's class of one attribute (-1: never seen)."""
+    chance = np.where(codes >= 0, probabilities[np.arange(len(codes)), codes], 0)
+    return -np.log(np.maximum(chance, SMALLEST))
+
+
+def auc(probabilities: np.ndarray, codes: np.ndarray) -> float:
+    """The area under the ROC curve of each class against the rest, averaged over classes."""
+    member = codes[:, None] == np.arange(probabilities.shape[1])
+    inside = member.sum(axis=0)
+    pairs = inside * (len(codes) - inside)
+    wins = (rankdata(probabilities, axis=0) * member).sum(axis=0) - inside * (inside + 1) / 2
+    return float((wins[pairs > 0] / pairs[pairs > 0]).mean()) if pairs.any() else np.nan
+
+
+def probability_scores(truth: pd.DataFrame, probabilities: pd.DataFrame) -> pd.Series:
+    """Log loss, summed over attributes, and each attribute's AUC."""
+    values = {"log loss": 0.0}
+    for name in probabilities.columns.unique(0):
+        known = truth[name].dropna()
+        if len(known):
+            chances = probabilities[name].loc[known.index]
+            codes = class_numbers(known, chances.columns.tolist())
+            values["log loss"] += losses(chances.to_numpy(), codes).mean()
+            values[f"AUC {name}"] = auc(chances.to_numpy(), codes)
+    return pd.Series(values)

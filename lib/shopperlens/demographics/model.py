@@ -1,0 +1,187 @@
+"""The interface that every model shares."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from shopperlens.common import archive
+from shopperlens.common.errors import InputError
+from shopperlens.data.counts import Receipts
+from shopperlens.demographics.baskets import Baskets
+from shopperlens.demographics.labels import (
+    Attribute,
+    Labels,
+    by_customer,
+    class_numbers,
+    encode_labels,
+    spans,
+)
+
+
+class Model(BaseEstimator):
+    """Learns attributes from receipts.
+
+    A subclass is a dataclass of its settings with two methods: `_learn`, which returns what it
+    learned as JSON values, arrays and frames, and `_probabilities`, which applies it.
+    """
+
+    min_members: ClassVar[int] = 1  # a smaller class is skipped
+    attributes_: list[Attribute]
+    base_rates_: np.ndarray
+    items_: pd.Index
+    skipped_: dict[str, str]
+    learned_: dict[str, Any]
+
+    def fit(self, receipts: Receipts, demographics: pd.DataFrame) -> Self:
+        """Learn from the customers who have both purchases and a known attribute."""
+        demographics = by_customer(demographics)
+        labelled = demographics.index[demographics.notna().any(axis=1)]
+        baskets = Baskets.of(receipts, among=labelled)
+        # With no ID in common, all of them are counted so that the message can show some.
+        fit_together([self], baskets if len(baskets.customers) else receipts, [demographics])
+        return self
+
+    def predict_proba(self, receipts: Receipts, known: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Class probabilities, a row a customer, under the columns (attribute, class).
+
+        A value declared in `known` gets probability 1. A customer who bought nothing that the
+        model has seen gets the base rates; `coverage` flags them.
+        """
+        self._require_fit()
+        baskets = Baskets.of(receipts)
+        declared = self._declared(known, baskets.customers)
+        codes = np.stack([class_numbers(declared[a.name], a.classes) for a in self.attributes_], 1)
+        values = self._probabilities(baskets, codes)
+        for span, column, name in zip(self._spans, codes.T, declared, strict=True):
+            given = declared[name].notna().to_numpy()
+            values[given, span] = column[given, None] == np.arange(span.stop - span.start)
+        return pd.DataFrame(values, baskets.customers, self.classes_)
+
+    def predict(
+        self, receipts: Receipts, known: pd.DataFrame | None = None, confidence: float = 0.0
+    ) -> pd.DataFrame:
+        """The likeliest class of each attribute; missing (unknown) if it is below `confidence`.
+
+        A value declared in `known` is returned as it is.
+        """
+        if not 0 <= confidence <= 1:
+            raise InputError(f"confidence is {confidence}. Give a probability from 0 to 1.")
+        return self.decide(self.predict_proba(receipts, known), known, confidence)
+
+    def decide(
+        self, probabilities: pd.DataFrame, known: pd.DataFrame | None = None, confidence: float = 0
+    ) -> pd.DataFrame:
+        """`predict`, from probabilities that are already at hand."""
+        declared, answers = self._declared(known, probabilities.index), {}
+        for attribute, span in zip(self.attributes_, self._spans, strict=True):
+            chances, given = probabilities.to_numpy()[:, span], declared[attribute.name]
+            codes = np.where(chances.max(axis=1) >= confidence, chances.argmax(axis=1), -1)
+            new = given[class_numbers(given, attribute.classes) < 0].dropna().unique().tolist()
+            classes = [*attribute.classes, *new]
+            codes = np.where(given.notna(), class_numbers(given, classes), codes)
+            ordered = attribute.ordered and not new
+            answers[attribute.name] = pd.Categorical.from_codes(codes, classes, ordered)
+        return pd.DataFrame(answers, probabilities.index)
+
+    def coverage(self, receipts: Receipts) -> pd.DataFrame:
+        """Each customer's `lines`, those of `unseen` items, and whether they get `base_rates`."""
+        self._require_fit()
+        baskets = Baskets.of(receipts)
+        lines, seen = (baskets.counts("item", k).matrix.sum(axis=1) for k in (None, self.items_))
+        counts = pd.DataFrame({"lines": lines, "unseen": lines - seen}, baskets.customers)
+        return counts.astype("int64").assign(base_rates=~self._recognised(baskets))
+
+    @property
+    def classes_(self) -> pd.MultiIndex:
+        """The columns of `predict_proba`."""
+        pairs = [(a.name, label) for a in self.attributes_ for label in a.classes]
+        # Levels in order of appearance keep the index sorted, which pandas needs for look-ups.
+        codes, levels = zip(
+            *(pd.factorize(np.array(pairs, object)[:, k]) for k in (0, 1)), strict=True
+        )
+        return pd.MultiIndex(levels, codes, names=["attribute", "class"])
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to one file, which `shopperlens.load` opens."""
+        self._require_fit()
+        state = {
+            "settings": self.get_params(),
+            "attributes": [asdict(attribute) for attribute in self.attributes_],
+            "base_rates": self.base_rates_,
+            "items": self.items_.tolist(),
+            "skipped": self.skipped_,
+            "learned": self.learned_,
+        }
+        archive.save(path, type(self).__name__, state)
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        """Rebuild what `save` wrote."""
+        model = cls(**state["settings"])
+        model.attributes_ = [Attribute(**attribute) for attribute in state["attributes"]]
+        model.base_rates_, model.items_ = state["base_rates"], pd.Index(state["items"])
+        model.skipped_, model.learned_ = state["skipped"], state["learned"]
+        return model
+
+    @classmethod
+    def _learn_together(
+        cls, models: Sequence[Self], baskets: Baskets, labels: list[Labels]
+    ) -> list[dict[str, Any]]:
+        pairs = zip(models, labels, strict=True)
+        return [model._learn(baskets.only(known.customers), known) for model, known in pairs]
+
+    def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _probabilities(self, baskets: Baskets, declared: np.ndarray) -> np.ndarray:
+        """customers x classes, from the items alone unless a subclass uses more."""
+        bought = baskets.counts("item", self.items_).matrix
+        seen = np.diff(bought.indptr) > 0
+        values = np.tile(self.base_rates_, (len(seen), 1))
+        if seen.any():
+            values[seen] = self._apply(bought[seen])
+        return values
+
+    def _apply(self, bought: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _recognised(self, baskets: Baskets) -> np.ndarray:
+        return np.diff(baskets.counts("item", self.items_).matrix.indptr) > 0
+
+    @property
+    def _spans(self) -> list[slice]:
+        return spans([len(attribute.classes) for attribute in self.attributes_])
+
+    def _declared(self, known: pd.DataFrame | None, customers: pd.Index) -> pd.DataFrame:
+        names = [attribute.name for attribute in self.attributes_]
+        if known is None:
+            return pd.DataFrame(np.nan, customers, names)
+        return by_customer(known).rename(columns=str).reindex(index=customers, columns=names)
+
+    def _require_fit(self) -> None:
+        if not hasattr(self, "learned_"):
+            raise NotFittedError(f"Call fit before using this {type(self).__name__}.")
+
+
+def fit_together(
+    models: Sequence[Model], receipts: Receipts, demographics: Sequence[pd.DataFrame]
+) -> None:
+    """Fit each model, all of one class, to its own labels. Neural models train as one batch."""
+    baskets = Baskets.of(receipts)
+    bought = baskets.counts("item")
+    shoppers = bought.customers[np.diff(bought.matrix.indptr) > 0]
+    labels = [encode_labels(by_customer(d), shoppers, models[0].min_members) for d in demographics]
+    drafts = [type(model)(**model.get_params()) for model in models]  # a failure changes nothing
+    for draft, known in zip(drafts, labels, strict=True):
+        draft.attributes_, draft.skipped_ = known.attributes, known.skipped
+        draft.base_rates_ = known.base_rates
+        draft.items_ = bought.keys[bought.customers.isin(known.customers) @ bought.matrix > 0]
+    learned = drafts[0]._learn_together(drafts, baskets, labels)
+    for model, draft, state in zip(models, drafts, learned, strict=True):
+        model.__dict__ = {**vars(draft), "learned_": state}

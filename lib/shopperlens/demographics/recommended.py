@@ -1,0 +1,204 @@
+"""The model to use: stacked ridge regressions on all that a receipt offers, nothing to tune."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from shopperlens.common.errors import InputError
+from shopperlens.data.counts import Counts, Receipts, as_text
+from shopperlens.demographics import audience, explanations, self_check
+from shopperlens.demographics.baskets import HOUR, PRICE, Baskets
+from shopperlens.demographics.blend import contrasts, targets_of
+from shopperlens.demographics.head import Head
+from shopperlens.demographics.labels import Labels, by_customer
+from shopperlens.demographics.model import Model
+from shopperlens.demographics.scorer import Scorer, fit_scorers
+
+FOLDS = 5
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DemographicModel(Model):
+    """Calibrated probabilities from items, context columns, shopping hours and spend.
+
+    Ridge regressions turn each source into scores (`scorer`); a small multinomial regression on
+    their out-of-fold blend gives the probabilities (`head`). After a fit, `quality_` holds
+    out-of-sample scores and `summary()` says them in words.
+    """
+
+    seed: int = 0
+    device: str = "auto"
+
+    min_members = 2
+
+    def fit(self, receipts: Receipts, demographics: pd.DataFrame) -> Self:
+        """Learn from the labelled customers, and compare them with the rest."""
+        super().fit(receipts, demographics)
+        labelled = by_customer(demographics).dropna(how="all").index
+        self.learned_["rest"] = self_check.compare_with_rest(receipts, labelled, self.seed)
+        return self
+
+    @property
+    def quality_(self) -> pd.DataFrame:
+        """A row an attribute: out-of-sample scores, the base rate's, `learned` and `verdict`."""
+        self._require_fit()
+        return self.learned_["quality"].copy()
+
+    @property
+    def labelled_vs_rest_(self) -> dict[str, float]:
+        """Whether the labelled customers shop `unlike` the rest. Empty if too few to compare."""
+        self._require_fit()
+        return dict(self.learned_["rest"])
+
+    def summary(self) -> str:
+        """What the model can and cannot tell, a sentence a line."""
+        lines = [
+            f"{name} {row['verdict']} (right for {row['accuracy']:.0%} of {row['labels']:,} "
+            f"held-out customers; the commonest class is right for {row['base accuracy']:.0%})."
+            for name, row in self.quality_.iterrows()
+        ]
+        lines += [f"{name} was skipped: {reason}." for name, reason in self.skipped_.items()]
+        if (rest := self.labelled_vs_rest_).get("unlike"):
+            lines.append(
+                f"The labelled customers shop unlike the rest (told apart with AUC "
+                f"{rest['AUC']:.2f}; a median of {rest['labelled median lines']:,.0f} lines "
+                f"against {rest['other median lines']:,.0f}), so these scores may not hold "
+                "for the rest."
+            )
+        return "\n".join(lines)
+
+    def audience(
+        self, receipts: Receipts, known: pd.DataFrame | None = None, by: pd.Series | None = None
+    ) -> pd.DataFrame:
+        """The `share` of each class, with its 95% interval (`low`, `high`).
+
+        `by` maps customers to groups; without it, everyone in `receipts` is one group.
+        """
+        return self.audience_of(self.predict_proba(receipts, known), by)
+
+    def audience_of(self, probabilities: pd.DataFrame, by: pd.Series | None = None) -> pd.DataFrame:
+        """`audience`, from probabilities that are already at hand."""
+        groups = pd.Series("all", probabilities.index) if by is None else by
+        groups = by_customer(groups.to_frame("group"))["group"].reindex(probabilities.index)
+        if groups.isna().all():
+            raise InputError("`by` puts none of these customers in a group. Index it by customer.")
+        table = audience.mix(probabilities, groups, self.learned_["calibration"])
+        return table.droplevel("group") if by is None else table
+
+    def explain(self, receipts: Receipts, customer: object | None = None) -> pd.DataFrame:
+        """What moved the predictions of one customer, or of all in `receipts`.
+
+        A row is a part (customer, source, name), a column a class. A customer's parts add up to
+        their score, the log-odds log(p / (1 - p)) of what `predict_proba(receipts)` gives.
+        """
+        self._require_fit()
+        among = None if customer is None else as_text(pd.Index([customer]))
+        baskets = Baskets.of(receipts, among)
+        if among is not None:
+            if not among.isin(baskets.customers).all():
+                raise InputError(f"The receipts have no customer {among[0]!r}.")
+            baskets = baskets.only(among)
+        counts = self._counts(baskets)
+        slopes, start = explanations.slopes(self._chances, self._inputs(counts))
+        parts = explanations.parts(self._scorers, counts, slopes, start)
+        unknown = baskets.customers[~self._recognised(baskets)]
+        parts = explanations.reset(parts, unknown, self.base_rates_)
+        return parts.set_axis(self.classes_, axis=1)
+
+    def top_items(self, count: int = 10, min_buyers: int = 10) -> pd.DataFrame:
+        """For each class and source, the names whose purchase raises its log-odds most.
+
+        `effect` is the mean over the labelled buyers, were they otherwise average customers.
+        """
+        self._require_fit()
+        effects = explanations.effects(self._scorers, self._chances, self.learned_["labelled"])
+        effects = effects[effects.index.get_level_values("buyers") >= min_buyers]
+        table = effects.set_axis(self.classes_, axis=1).melt(
+            value_name="effect", ignore_index=False
+        )
+        table = table[table["effect"] > 0].reset_index()
+        table = table.sort_values("effect", ascending=False, kind="stable")
+        groups = ["attribute", "class", "source"]
+        strongest = table.groupby(groups, sort=False).head(count)
+        order = self.classes_.get_indexer(pd.MultiIndex.from_frame(strongest[groups[:2]]))
+        strongest = strongest.iloc[np.argsort(order, kind="stable")]
+        return strongest[[*groups, "name", "effect", "buyers"]].reset_index(drop=True)
+
+    def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
+        schema = baskets.lines.schema
+        derived = [
+            source for source, column in ((HOUR, "time"), (PRICE, "amount")) if column in schema
+        ]
+        sources = {
+            name: baskets.counts(name) for name in ["item", *baskets.lines.context, *derived]
+        }
+        for column in baskets.lines.context:
+            self_check.refuse_restatement(column, sources[column], labels)
+
+        contrast = contrasts(labels)
+        folds = np.random.default_rng(self.seed).permutation(len(labels.codes)) % FOLDS
+        scorers, scores = fit_scorers(sources, targets_of(labels, contrast), folds, self.device)
+        volumes = _volumes(sources["item"].select(keys=scorers["item"].keys.index).matrix)
+        volume = np.stack(
+            [volumes.mean(0), volumes.std(0).clip(0.1), volumes.min(0), volumes.max(0)]
+        )
+        inputs = np.column_stack([scores, (volumes - volume[0]) / volume[1]])
+
+        head = Head(labels.sizes, contrast)
+        coefficients = head.fit(inputs, labels.codes)
+        held_out = np.empty((len(folds), sum(labels.sizes)))
+        for fold in range(FOLDS):
+            others = head.fit(inputs[folds != fold], labels.codes[folds != fold], coefficients)
+            held_out[folds == fold] = head.probabilities(others, inputs[folds == fold])
+        return {
+            "scorers": {source: vars(scorer) for source, scorer in scorers.items()},
+            "volume": volume,
+            "contrast": contrast,
+            "coefficients": coefficients,
+            "quality": self_check.quality(held_out, labels),
+            "calibration": audience.calibration(held_out, labels),
+            "labelled": len(folds),
+            "rest": {},
+        }
+
+    def _probabilities(self, baskets: Baskets, declared: np.ndarray) -> np.ndarray:
+        counts = self._counts(baskets)
+        values = self._chances(self._inputs(counts), declared)
+        values[~_any_bought(counts)] = self.base_rates_
+        return values
+
+    def _recognised(self, baskets: Baskets) -> np.ndarray:
+        return _any_bought(self._counts(baskets))
+
+    @property
+    def _scorers(self) -> dict[str, Scorer]:
+        return {source: Scorer(**state) for source, state in self.learned_["scorers"].items()}
+
+    def _counts(self, baskets: Baskets) -> dict[str, Counts]:
+        return {name: baskets.counts(name, s.keys.index) for name, s in self._scorers.items()}
+
+    def _inputs(self, counts: dict[str, Counts]) -> np.ndarray:
+        """Volumes are held to the range in training, so that a month's file still scores well."""
+        scores = sum(scorer.scores(counts[name].matrix) for name, scorer in self._scorers.items())
+        mean, spread, least, most = self.learned_["volume"]
+        volumes = _volumes(counts["item"].matrix).clip(least, most)
+        return np.column_stack([scores, (volumes - mean) / spread])
+
+    def _chances(self, inputs: np.ndarray, declared: np.ndarray | None = None) -> np.ndarray:
+        head = Head([len(a.classes) for a in self.attributes_], self.learned_["contrast"])
+        return head.probabilities(self.learned_["coefficients"], inputs, declared)
+
+
+def _volumes(bought: sparse.csr_array) -> np.ndarray:
+    """The logs of each customer's distinct items, and of their lines an item."""
+    variety = np.log1p(np.diff(bought.indptr))
+    return np.column_stack([variety, np.log1p(bought.sum(axis=1)) - variety])
+
+
+def _any_bought(counts: dict[str, Counts]) -> np.ndarray:
+    """Who has an item or a context value that the model knows. An hour or a price is not enough."""
+    named = [counted for source, counted in counts.items() if source not in (HOUR, PRICE)]
+    return np.any([np.diff(counted.matrix.indptr) for counted in named], axis=0)

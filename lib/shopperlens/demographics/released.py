@@ -1,0 +1,46 @@
+"""Where the authors' released code departs from their paper."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shopperlens.demographics.experiments import evaluate
+from shopperlens.demographics.labels import Labels
+from shopperlens.demographics.neural import ETNA
+from shopperlens.demographics.protocol import Protocol
+
+AS_PUBLISHED = "as published"
+PEEKING = "epoch picked on the test set"
+VARIANTS: dict[str, dict[str, Any]] = {
+    AS_PUBLISHED: {},
+    "repeats kept": {"repeats": True},
+    "ReLU on the score": {"score_relu": True},
+    "ReLU after the map": {"transform_relu": True},
+    "tanh after pooling": {"pooled_tanh": True},
+}
+VARIANTS["all four, as released"] = {k: v for one in VARIANTS.values() for k, v in one.items()}
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Peeking(ETNA):
+    """Trains on the customers that ETNA would, but picks its epoch on `test`. Never a result."""
+
+    test: list[str] = field(default_factory=list)
+
+    def _split(self, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+        tested = labels.customers.isin(self.test)
+        training, _ = super()._split(replace(labels, codes=labels.codes[~tested]))
+        return np.flatnonzero(~tested)[training], np.flatnonzero(tested)
+
+
+def compare(model: ETNA, protocol: Protocol) -> pd.DataFrame:
+    """New-user scores of each variant, and of a deliberate leak that is there to be measured."""
+    variants = {name: replace(model, **options) for name, options in VARIANTS.items()}
+    splits = [replace(split, known=protocol.labels) for split in protocol.new_user]
+    peekers = [_Peeking(**model.get_params(), test=s.scored.index.tolist()) for s in splits]
+    leaked = evaluate(peekers, protocol.baskets, splits).assign(model=PEEKING)
+    return pd.concat([protocol.compare(variants), leaked], ignore_index=True).drop(
+        columns="setting"
+    )

@@ -1,0 +1,83 @@
+"""Ridge regressions for every fold, target and strength from one run of conjugate gradients.
+
+The systems (K + strength I) a = y differ only by a multiple of the identity, so they share their
+search directions (multi-shift CG). K = X X' is never formed.
+"""
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from shopperlens.common.products import SparseMatrix
+
+STRENGTHS = (0.3, 1.2, 5.0, 20.0, 80.0)  # for rows at a mean squared distance of 1 from their mean
+TOLERANCE = 0.02  # of the relative residual, at the second strength
+MAX_ITERATIONS = 60
+TARGETS_AT_ONCE = 8
+
+
+def cross_fit(
+    view: sparse.csr_array, targets: np.ndarray, folds: np.ndarray, device: torch.device
+) -> tuple[np.ndarray, np.ndarray]:
+    """Out-of-fold scores, and the dual weights of the fit to everyone.
+
+    `targets` is customers x targets, NaN where unknown; both results add an axis of strengths.
+    Scores have mean zero over the customers that were fitted.
+    """
+    matrix, transposed = SparseMatrix.both_ways(view, device)
+    fold = torch.from_numpy(folds).to(device)
+    fits = int(folds.max()) + 2  # the last leaves no one out
+    kept = fold[:, None] != torch.arange(fits, device=device)
+    rows = torch.arange(len(folds), device=device)
+    scores, duals = [], []
+    for part in torch.from_numpy(targets).to(device, torch.float32).split(TARGETS_AT_ONCE, dim=1):
+        used = (kept[:, :, None] & part.isfinite()[:, None]).flatten(1).float()
+        share = used / used.sum(dim=0).clamp_min(1)
+        solved = _solve(matrix, transposed, part.nan_to_num().repeat(1, fits), used, share)
+        fitted = torch.stack([matrix @ (transposed @ dual) for dual in solved])
+        fitted -= (fitted * share).sum(dim=1, keepdim=True)
+        scores.append(fitted.unflatten(2, (fits, -1))[:, rows, fold])
+        duals.append(solved.unflatten(2, (fits, -1))[:, :, -1])
+    joined = [torch.cat(parts, dim=2).permute(1, 2, 0).cpu().numpy() for parts in (scores, duals)]
+    return joined[0], joined[1]
+
+
+def _solve(
+    matrix: SparseMatrix,
+    transposed: SparseMatrix,
+    targets: torch.Tensor,
+    used: torch.Tensor,
+    share: torch.Tensor,
+) -> torch.Tensor:
+    """strengths x customers x systems. Centring on the rows in use stands for an intercept."""
+
+    def centre(values: torch.Tensor) -> torch.Tensor:
+        return values.sub_((values * share).sum(dim=0)).mul_(used)
+
+    shifts = torch.tensor(STRENGTHS, device=targets.device)[:, None, None] - STRENGTHS[0]
+    residual = centre(targets)
+    directions = residual.repeat(len(STRENGTHS), 1, 1)
+    solutions = torch.zeros_like(directions)
+    size = residual.square().sum(dim=0)
+    goal = TOLERANCE**2 * size
+    # A stronger system's residual is `scale` times the weakest's; `fall` is its last change.
+    scale = fall = torch.ones_like(shifts * size)
+    step, turn = torch.ones_like(size), torch.zeros_like(size)
+    for iteration in range(1, MAX_ITERATIONS + 1):
+        image = centre(matrix @ (transposed @ directions[0])).add_(
+            directions[0], alpha=STRENGTHS[0]
+        )
+        last_step = step
+        going = size > 1e-4 * goal  # past this, a step would follow rounding error
+        step = torch.where(going, size / (directions[0] * image).sum(dim=0), 0)
+        fall = 1 / (1 + shifts * step + step * turn / last_step.clamp_min(1e-30) * (1 - fall))
+        scale = scale * fall
+        scale = scale * (scale > 1e-6)  # a solved system stands still, clear of denormal numbers
+        solutions.addcmul_(directions, step * fall)
+        residual.addcmul_(image, step, value=-1)
+        last_size, size = size, residual.square().sum(dim=0)
+        turn = torch.where(going, size / last_size, 0)
+        directions.mul_(turn * fall**2 * (scale > 0)).addcmul_(residual, scale)
+        if iteration % 4 == 0 and (size * scale[1] ** 2 <= goal).all():
+            break
+    return solutions

@@ -1,0 +1,113 @@
+"""What the recommended model verifies about its inputs and about itself."""
+
+import numpy as np
+import pandas as pd
+
+from shopperlens.common.errors import InputError
+from shopperlens.data.counts import Counts, Lines, Receipts
+from shopperlens.demographics.baskets import Baskets
+from shopperlens.demographics.labels import Labels, spans
+from shopperlens.demographics.metrics import auc, losses
+from shopperlens.demographics.views import rarity, weigh
+
+LEARNED_AT = 2.58  # standard errors of gain: one attribute in 200 would pass by chance
+FEW = 30  # customers
+RESTATES_AT = 0.85  # share of the commonest class's errors that a column removes
+UNLIKE_AT = 0.6  # AUC of telling labelled customers from the rest
+COMPARED = 1000  # customers a side
+
+
+def refuse_restatement(column: str, counts: Counts, labels: Labels) -> None:
+    """Refuse a column that holds one or two values a customer and all but gives an attribute."""
+    if counts.matrix.nnz > 2 * len(labels.customers):
+        return
+    rows, values = counts.matrix.nonzero()
+    for attribute, codes in zip(labels.attributes, labels.codes.T, strict=True):
+        known = codes[rows] >= 0
+        pairs = pd.DataFrame({"value": values[known], "class": codes[rows][known]})
+        if (
+            max(_foretells(pairs, "value", "class"), _foretells(pairs, "class", "value"))
+            > RESTATES_AT
+        ):
+            raise InputError(
+                f"The context column {column!r} restates the attribute {attribute.name!r}, so a "
+                "model would only copy it. Leave that column out of the context."
+            )
+
+
+def _foretells(pairs: pd.DataFrame, given: str, sought: str) -> float:
+    """Goodman and Kruskal's lambda, with each group's first member spent on learning it."""
+    pairs = pairs[pairs.duplicated(given, keep=False)]
+    if len(pairs) < FEW / 3:
+        return 0.0
+    commonest = pairs.value_counts().groupby(level=given).max()
+    errors = len(pairs) - pairs[sought].value_counts().max()
+    judged = (len(pairs) - len(commonest)) / len(pairs)
+    return 1 - (len(pairs) - commonest.sum()) / (errors * judged) if errors >= 5 else 0.0
+
+
+def quality(probabilities: np.ndarray, labels: Labels) -> pd.DataFrame:
+    """Out-of-sample scores of each attribute beside its base rate's, with a verdict."""
+    rows = {}
+    for attribute, span, codes in zip(
+        labels.attributes, spans(labels.sizes), labels.codes.T, strict=True
+    ):
+        chances, codes = probabilities[codes >= 0, span], codes[codes >= 0]
+        rates = labels.base_rates[span]
+        loss, base_loss = losses(chances, codes), -np.log(rates[codes])
+        gain = base_loss - loss
+        margin = LEARNED_AT * gain.std(ddof=1) / np.sqrt(len(gain))
+        learned = bool(gain.mean() > max(margin, 1e-3 * base_loss.mean()))
+        if learned:
+            verdict = "can be predicted better than its base rate"
+        elif len(codes) < FEW:
+            verdict = "has too few labels to be predicted"
+        else:
+            verdict = "cannot be predicted from these receipts: nothing was learned"
+        rows[attribute.name] = {
+            "labels": len(codes),
+            "accuracy": (chances.argmax(axis=1) == codes).mean(),
+            "base accuracy": rates.max(),
+            "log loss": loss.mean(),
+            "base log loss": base_loss.mean(),
+            "AUC": auc(chances, codes),
+            "learned": learned,
+            "verdict": verdict,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("attribute")
+
+
+def compare_with_rest(receipts: Receipts, labelled: pd.Index, seed: int) -> dict[str, float]:
+    """How well volume, and the mix of items, tell labelled customers from the others."""
+    everyone = receipts.customers if isinstance(receipts, Baskets) else Lines(receipts).customers
+    rng = np.random.default_rng(seed)
+    has_label = everyone.isin(labelled)
+    sides = [everyone[has_label], everyone[~has_label]]
+    if min(map(len, sides)) < FEW:
+        return {}
+    sides = [side[rng.permutation(len(side))[:COMPARED]] for side in sides]
+    sample = sides[0].append(sides[1])
+    bought = Baskets.of(receipts, among=sample).only(sample).counts("item").matrix
+    side = np.repeat([0, 1], [len(side) for side in sides])
+    lines = bought.sum(axis=1)
+
+    # Each half of the sample is scored along the difference of the other half's two means.
+    mix, half, leaning = weigh(bought, "share", rarity(bought)), np.arange(len(side)) % 2, []
+    for scored in (0, 1):
+        means = [mix[(half != scored) & (side == k)].mean(axis=0) for k in (0, 1)]
+        leaning.append(
+            _separation(mix[half == scored] @ (means[1] - means[0]), side[half == scored])
+        )
+    by_volume = _separation(lines, side)
+    noise = np.sqrt((len(side) + 1) / (12 * len(sides[0]) * len(sides[1])))
+    separation = max(by_volume, 1 - by_volume, float(np.mean(leaning)))
+    return {
+        "AUC": separation,
+        "unlike": bool(separation > max(UNLIKE_AT, 0.5 + 3 * noise)),
+        "labelled median lines": float(np.median(lines[side == 0])),
+        "other median lines": float(np.median(lines[side == 1])),
+    }
+
+
+def _separation(values: np.ndarray, side: np.ndarray) -> float:
+    return auc(np.column_stack([-values, values]), side)

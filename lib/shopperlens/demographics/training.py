@@ -1,0 +1,178 @@
+"""One training loop for all the neural models, with splits and seeds as replicas.
+
+Each replica has its own customers, batches, optimiser state and stopping epoch, so it ends as it
+would have alone. The host reads from the device once an epoch, to decide on stopping.
+"""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from shopperlens.demographics.batches import Batch, make_batches
+from shopperlens.demographics.labels import Heads, spans
+from shopperlens.demographics.metrics import losses, scores_of_codes
+from shopperlens.demographics.network import Network, Weights
+
+# Embedding values that train at once: what stays in a CPU's cache, or a small part of a GPU.
+ROOM = {"cpu": 1_000_000, "cuda": 100_000_000}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What replicas must share to train together."""
+
+    network: Network
+    dimension: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    max_epochs: int
+    patience: int | None
+    stop_on: str
+
+
+@dataclass
+class Replica:
+    """One fit: its customers' inputs and labels going in, its best epoch's weights coming out."""
+
+    seed: int
+    inputs: sparse.csr_array
+    codes: np.ndarray
+    validation_inputs: sparse.csr_array
+    validation_codes: np.ndarray
+    weights: Weights = field(default_factory=dict)
+    epoch: int = 0
+    merit: tuple[float, ...] = (-np.inf,)
+
+
+def train(replicas: list[Replica], recipe: Recipe, heads: Heads, device: torch.device) -> None:
+    """Train replicas over one vocabulary, in teams that take as many steps an epoch."""
+
+    def steps(replica: Replica) -> int:
+        return -(-len(replica.codes) // recipe.batch_size)
+
+    network, (count, _) = recipe.network, heads.padding.shape
+    copies = (
+        count if network.separate_embeddings or network.transform_relu or network.pooled_tanh else 1
+    )
+    values = replicas[0].inputs.shape[1] * recipe.dimension * copies
+    size = max(1, ROOM[device.type] // values)
+    for _, alike in groupby(sorted(replicas, key=steps), key=steps):
+        waiting = list(alike)
+        for start in range(0, len(waiting), size):
+            _train_team(waiting[start : start + size], recipe, heads, device)
+
+
+def probabilities(network: Network, weights: Weights, batch: Batch, heads: Heads) -> np.ndarray:
+    """replicas x customers x classes."""
+    logits = network.forward(weights, batch)[0].permute(0, 3, 1, 2).double()
+    joint = (logits + torch.from_numpy(heads.padding).to(logits.device)).softmax(dim=3)
+    return heads.marginals(joint.cpu().numpy())
+
+
+def _train_team(team: list[Replica], recipe: Recipe, heads: Heads, device: torch.device) -> None:
+    weights = _start(team, recipe, heads, device)
+    means, squares = ({name: torch.zeros_like(w) for name, w in weights.items()} for _ in range(2))
+    clock = torch.zeros((), device=device)
+    padding = torch.from_numpy(heads.padding).to(device)[:, :, None]
+    lessons: list[tuple[Batch, Tensor, Tensor]] = []
+
+    for epoch in range(1, recipe.max_epochs + 1):
+        if not lessons:
+            lessons = _lessons(team, recipe.batch_size, heads, device)
+        for step in np.random.default_rng(epoch).permutation(len(lessons)):
+            batch, allowed, share = lessons[step]
+            logits, backward = recipe.network.forward(weights, batch)
+            # Unknown labels allow every class, so the two terms cancel and teach nothing.
+            slope = (logits + padding).softmax(dim=2).sub_((logits + allowed).softmax(dim=2))
+            gradients = backward(slope.mul_(share))
+            torch._fused_adam_(  # torch.optim.Adam(fused=True), without its cost a call
+                list(weights.values()),
+                [gradients[name] for name in weights],
+                list(means.values()),
+                list(squares.values()),
+                [],
+                [clock.add_(1)] * len(weights),
+                lr=recipe.learning_rate,
+                beta1=0.9,
+                beta2=0.999,
+                weight_decay=recipe.weight_decay,
+                eps=1e-8,
+                amsgrad=False,
+                maximize=False,
+            )
+        if recipe.patience is None:
+            continue
+        _review(team, weights, epoch, recipe, heads)
+        going = [k for k, replica in enumerate(team) if epoch - replica.epoch < recipe.patience]
+        if not going:
+            break
+        if len(going) < len(team):
+            team, lessons = [team[k] for k in going], []
+            weights, means, squares = (
+                {name: values[going] for name, values in part.items()}
+                for part in (weights, means, squares)
+            )
+    if recipe.patience is None:
+        for place, replica in enumerate(team):
+            _keep(replica, weights, place, recipe.max_epochs)
+
+
+def _start(team: list[Replica], recipe: Recipe, heads: Heads, device: torch.device) -> Weights:
+    """First weights. Items that only other replicas have seen start at zero and stay there."""
+    starts, items = [], team[0].inputs.shape[1]
+    for replica in team:
+        seen = torch.from_numpy(np.flatnonzero(replica.inputs.sum(axis=0)))
+        start = recipe.network.start(len(seen), heads.padding.shape, recipe.dimension, replica.seed)
+        own = start["embedding"]
+        if len(seen) < items:
+            blank = own.new_zeros(len(own), items, recipe.dimension)
+            start["embedding"] = blank.index_copy_(1, seen, own)
+        starts.append(start)
+    return {name: torch.stack([start[name] for start in starts]).to(device) for name in starts[0]}
+
+
+def _lessons(
+    team: list[Replica], size: int, heads: Heads, device: torch.device
+) -> list[tuple[Batch, Tensor, Tensor]]:
+    """Each step's batch, the classes that its labels allow, and one over its customers."""
+    batches = make_batches([replica.inputs for replica in team], size, device)
+    codes: np.ndarray = np.full((len(team), len(batches) * size, len(heads.sizes)), -1)
+    for padded, replica in zip(codes, team, strict=True):
+        padded[: len(replica.codes)] = replica.codes
+    codes = codes.reshape(len(team), len(batches), size, -1).swapaxes(0, 1)
+    allowed = torch.from_numpy(heads.allowed(codes)).permute(0, 1, 3, 4, 2).contiguous()
+    shares = torch.from_numpy(1 / (codes >= 0).any(axis=3).sum(axis=2)).float()
+    return list(
+        zip(batches, allowed.to(device), shares[..., None, None, None].to(device), strict=True)
+    )
+
+
+def _review(
+    team: list[Replica], weights: Weights, epoch: int, recipe: Recipe, heads: Heads
+) -> None:
+    """Keep the weights of each replica that has just done its best on its validation labels."""
+    most = max(len(replica.validation_codes) for replica in team)
+    inputs = [replica.validation_inputs for replica in team]
+    (batch,) = make_batches(inputs, most, weights["output"].device)
+    for place, chances in enumerate(probabilities(recipe.network, weights, batch, heads)):
+        replica = team[place]
+        codes = replica.validation_codes
+        parts = [chances[: len(codes), span] for span in spans(heads.sizes)]
+        loss = sum(losses(p[c >= 0], c[c >= 0]).sum() for p, c in zip(parts, codes.T, strict=True))
+        merit: tuple[float, ...] = (-loss,)
+        if recipe.stop_on == "wF1":  # the loss breaks ties, as while all get the commonest class
+            guessed = np.stack([part.argmax(axis=1) for part in parts], axis=1)
+            merit = (round(scores_of_codes(codes, guessed)[-1], 9), -loss)
+        if merit > replica.merit:
+            replica.merit = merit
+            _keep(replica, weights, place, epoch)
+
+
+def _keep(replica: Replica, weights: Weights, place: int, epoch: int) -> None:
+    replica.weights = {name: values[place].clone() for name, values in weights.items()}
+    replica.epoch = epoch
