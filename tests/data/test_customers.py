@@ -59,6 +59,12 @@ def test_opt_outs_in_a_workbook(tmp_path):
     assert read_opt_outs(path) == {"7", "x1", "17850", "9"}
 
 
+def test_a_list_may_use_the_receipts_own_column_name(tmp_path):
+    path = save(tmp_path, "Who,Email\n7,ann@x.com\n", "out.csv")
+    receipts, _ = load(tmp_path, "Who,SKU\n7,tea\n8,tea\n", customer="Who", exclude=path)
+    assert receipts["customer"].tolist() == ["8"]
+
+
 def test_an_opt_out_that_lost_its_zeros_still_counts(tmp_path):
     assert shoppers(tmp_path, "007", "008", exclude=[7])[0] == ["008"]
 

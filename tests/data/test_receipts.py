@@ -103,6 +103,7 @@ def test_item_or_time_may_be_absent(tmp_path):
         ("Card,SKU,Shipped\n1,a,2024-02-03\n", {}, "'Shipped' holds dates.*--time-col"),
         ("Card,SKU\n1,a\n", {"context": ["Shop"]}, "no column 'Shop'.*--context-col"),
         ("1808,21-07-2015,tea\n", {}, "no header"),
+        ("Card,SKU\n1,a\n", {"context": ["Card"]}, "cannot be context"),
         ("Card,Thing\n1,a\n", {}, "--item-col"),
     ],
 )

@@ -88,6 +88,10 @@ def tidy_labels(title: str, texts: pd.Series) -> pd.Series:
         re.fullmatch(_DATED, name) and _mostly(texts, r"\d{4}.*")
     ):
         raise NotAnAttribute("it holds dates")
+    if (kinds := texts.nunique()) > 10 * MAX_CLASSES:  # too many for spelling to matter
+        if not _mostly(texts, _FIGURE, 0.75):
+            raise NotAnAttribute(f"its {kinds:,} different values are too many to be classes")
+        return texts.where(texts.str.contains(r"\d"))
     same = _SAME | (_SAME_GENDER if re.fullmatch(_GENDER, name) else {})
     known = ["na"] * bool(re.search("region|continent|country|market", name))
     spelling: dict[str, str | None] = {"": None}
@@ -131,7 +135,7 @@ def _banded(name: str, labels: pd.Series, classes: list[str]) -> pd.Categorical 
     aged = re.fullmatch(AGE, name)
     if not _mostly(labels, _FIGURE, 0.75) or not (aged or len(classes) > MAX_STEPS):
         return None
-    marks = {*map(decimal_mark, classes)} - {""}
+    marks = {decimal_mark(text) for text in classes if not text.isdigit()} - {""}
     thousands = all(re.search(r"\.\d{3}|^\D*\d{1,3}\D*$", text) for text in classes)
     mark = marks.pop() if len(marks) == 1 else "," if thousands else "."
     values = each(labels.fillna(""), lambda text: number(text, mark)).to_numpy(float)

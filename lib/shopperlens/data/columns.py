@@ -89,7 +89,10 @@ def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]
             raise refuse(table, f"{name!r} holds dates, but perhaps not of the purchase", "time")
     if "item" not in roles and "time" not in roles:
         raise refuse(table, "no column looks like the item or the date (--time-col)", "item")
-    return roles | {f"context:{name}": locate(table, name, "context") for name in context}
+    kept = {f"context:{name}": locate(table, name, "context") for name in context}
+    if roles["customer"] in kept.values():
+        raise refuse(table, "the customer cannot be context too, as reports show that", "context")
+    return roles | kept
 
 
 def _second_thoughts(table: Table, roles: dict[str, int], named: Mapping[str, str | None]) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.cells import DAMAGED, Column, tidy_id
+from shopperlens.data.cells import DAMAGED, Column, as_typed, tidy_id
 from shopperlens.data.counts import as_text
 from shopperlens.data.names import ROLES, plain
 from shopperlens.data.tables import every_row
@@ -47,14 +47,14 @@ def placeholders(lines: pd.Series) -> list[str]:
     ]
 
 
-def read_opt_outs(path: str | Path, encoding: str | None = None) -> set[str]:
+def read_opt_outs(path: str | Path, column: str | None = None) -> set[str]:
     """The customers listed in a file, with or without a header.
 
-    Under a header, the columns that name customers are taken. With none, every cell is.
+    Under a header, `column` and those with usual names are taken. With none, every cell is.
     """
     listed: set[str] = set()
-    usual = "|".join([*ROLES["customer"], "id"])
-    for name, rows in every_row(path, encoding):
+    usual = "|".join([*ROLES["customer"], "id", plain(column or "id") or "id"])
+    for name, rows in every_row(path):
         places: list[int] = []
         width = 0
         for number, row in enumerate(rows, 1):
@@ -78,11 +78,11 @@ def _named(cell: str) -> list[str]:
     return [cell, *words, *re.findall(r"[^\s<(]+@[^\s>)]+", cell)]
 
 
-def opt_outs(exclude: Exclude) -> set[str]:
+def opt_outs(exclude: Exclude, column: str | None = None) -> set[str]:
     """The IDs of an `exclude=` argument: a file, or the IDs themselves."""
     if isinstance(exclude, str | Path):
-        return read_opt_outs(exclude)
-    return set() if exclude is None else {tidy_id(str(name)) for name in exclude}
+        return read_opt_outs(exclude, column)
+    return set() if exclude is None else {tidy_id(as_typed(name)) for name in exclude} - {""}
 
 
 def opted_out(customers: pd.Index, listed: set[str], seen: Set[str] = frozenset()) -> pd.Index:

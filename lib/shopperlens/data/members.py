@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,19 +28,13 @@ from shopperlens.data.tables import Table, open_tables
 
 
 def read_demographics(
-    path: str | Path,
-    customer: str | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
-    exclude: customers.Exclude = None,
-    year: int | None = None,
+    path: str | Path, customer: str | None = None, **options: Any
 ) -> pd.DataFrame:
     """The attributes of each customer, from any kind of file that `read_receipts` takes.
 
-    Birth dates become the age reached in `year`, which is this year unless given.
-    `load_demographics` also gives notes on the bands made and the columns skipped.
+    The options are those of `load_demographics`, which also says what it banded and skipped.
     """
-    return load_demographics(**locals())[0]
+    return load_demographics(path, customer, **options)[0]
 
 
 def load_demographics(
@@ -50,12 +45,16 @@ def load_demographics(
     exclude: customers.Exclude = None,
     year: int | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The demographics, and notes that hold no customer's ID."""
+    """The demographics, and notes that hold no customer's ID.
+
+    Birth dates become the age reached in `year`, which is this year unless given.
+    """
     notes: list[str] = []
     tables = open_tables(path, lambda row: _score(row, customer), encoding, sheet)
     name = tables[0].name
     cells = pd.concat([_cells(table, tables[0], customer, notes) for table in tables]).fillna("")
-    cells = cells.drop(customers.opted_out(cells.index.unique(), customers.opt_outs(exclude)))
+    listed = customers.opt_outs(exclude, customer)
+    cells = cells.drop(customers.opted_out(cells.index.unique(), listed))
     if cells.empty and cells.columns.size:
         raise InputError(f"{name} has no customers below its header. Check the export.")
     attributes = {}

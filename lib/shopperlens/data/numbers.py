@@ -44,6 +44,8 @@ def number(text: str, decimal: str = ".") -> float:
     >>> [number(text) for text in ("$1,200.50", "-$40.00", "2,55", "1.234,5 €", "(3)", "45K")]
     [1200.5, -40.0, 2.55, 1234.5, -3.0, 45000.0]
     """
+    if text.isdecimal():
+        return float(text)
     text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
     text = re.sub(r"[.,]-+(?!\d)", "", re.sub("[\u2010-\u2015\u2212\u25b2\u25b3]", "-", text))
     parts = _PARTS.fullmatch(text)

@@ -119,7 +119,8 @@ def _read(
     exclude: customers.Exclude = None,
     **options: Any,
 ) -> tuple[Result, Account]:
-    source, listed = Source(path, hold, **options), customers.opt_outs(exclude)
+    source = Source(path, hold, **options)
+    listed = customers.opt_outs(exclude, source.parts[0].name("customer"))
     done = Pass(source, listed, Findings())
     result = gather(iter(done))
     _refuse_if_misread(done)

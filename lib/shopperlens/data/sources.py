@@ -120,7 +120,8 @@ class Source:
         context = [context] if isinstance(context, str) else [*(context or ())]
         if clash := {*context} & {*MAIN}:
             raise InputError(
-                f"A context column cannot be called {clash.pop()!r}. Name it in capitals."
+                f"A context column cannot be called {min(clash)!r}, as a role is. "
+                f"Ask for it as {min(clash).upper()!r}."
             )
         self.calendar = dates.Calendar(date_format, timezone, self._find_order)
         names = [*named.values(), *context]

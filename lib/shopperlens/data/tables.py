@@ -116,9 +116,9 @@ def open_tables(
     return tables
 
 
-def every_row(path: str | Path, encoding: str | None) -> Iterator[tuple[str, Rows]]:
+def every_row(path: str | Path) -> Iterator[tuple[str, Rows]]:
     """The name and all the rows of each small table at `path`, with no header set apart."""
-    for table in open_tables(path, lambda row: 0, encoding, sheet="*"):
+    for table in open_tables(path, lambda row: 0, sheet="*"):
         if table.text:  # any separator, so that no line is lost for not fitting the others
             with _explained(table.name, table.encoding):
                 text = re.sub(r"[;\t|]", ",", b"".join(table.text()).decode("utf-8-sig"))
