@@ -32,9 +32,10 @@ def pivot(gram: Tensor, target: Tensor, x: Tensor) -> Tensor:
     """
     runs, rank, problems = x.shape
     norms = _diagonal(gram).sqrt()
-    ridge = 8 * torch.finfo(x.dtype).eps  # towards the previous solution, so it adds no bias
-    table = _passive_set_table(gram.double() / norms / norms.mT, ridge).to(x.dtype)
-    pull = (target / norms).addcmul_(x, ridge * norms).mT.reshape(-1, rank)
+    unit = gram.double() / norms / norms.mT
+    ridge = _ridge(unit, torch.finfo(x.dtype).eps ** 0.5)  # towards the previous solution
+    table = _passive_set_table(unit, ridge).to(x.dtype)
+    pull = (target / norms).addcmul_(x, ridge.to(x.dtype) * norms).mT.reshape(-1, rank)
     places = torch.arange(rank, dtype=torch.int32, device=x.device)
     bits = (2**places).to(x.dtype)
     first = torch.arange(runs, dtype=torch.int32, device=x.device)[:, None] << rank
@@ -60,7 +61,14 @@ def pivot(gram: Tensor, target: Tensor, x: Tensor) -> Tensor:
     return x.clamp_min_(0).mul_(kept).div_(norms)
 
 
-def _passive_set_table(gram: Tensor, ridge: float) -> Tensor:
+def _ridge(gram: Tensor, size: float) -> Tensor:
+    """`size` for each run whose Gram matrix is close to singular, and zero for the others."""
+    factor, failed = torch.linalg.cholesky_ex(gram)
+    sound = (failed == 0) & (factor.diagonal(dim1=1, dim2=2).amin(1) ** 2 > size)
+    return size * (~sound).to(gram.dtype)[:, None, None]
+
+
+def _passive_set_table(gram: Tensor, ridge: Tensor) -> Tensor:
     """For every run and passive set, the matrix that maps a target to its solution.
 
     Freeing one more variable is a rank-one update, so the table is built by doubling.
@@ -71,7 +79,7 @@ def _passive_set_table(gram: Tensor, ridge: float) -> Tensor:
     for variable, column in enumerate((gram + ridge * eye).split(1, 1)):
         sets = table.unflatten(1, (-1, rank))
         image = (column[..., None] * sets).sum(2, keepdim=True)
-        step = (eye[variable] - image) / image[..., variable, None].clamp_max(-ridge)
+        step = (eye[variable] - image) / image[..., variable, None]
         freed = torch.addcmul(sets, sets[..., variable, None], step)
         table = torch.cat([table, freed.flatten(1, 2)], 1)
     return table.flatten(0, 1)

@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag, normalize
+from torch.nn.functional import normalize
 
+from shopperlens.common.products import SparseMatrix
 from shopperlens.rhythms.nnls import hals
 
 Solver = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -34,7 +35,7 @@ class Cells:
         unit /= np.linalg.norm(unit.data)
         self.squares = self.put(unit.power(2).sum(axis=1))
         self._by_customer, self._by_day = (
-            (self.put(side.indices), self.put(side.indptr[:-1]), self.put(side.data))
+            SparseMatrix(self.put(side.indptr[:-1]), self.put(side.indices), self.put(side.data))
             for side in (unit.tocsr(), unit.tocsc())
         )
 
@@ -52,10 +53,8 @@ class Cells:
         return self._times(self._by_day, loadings).contiguous()
 
     @staticmethod
-    def _times(side: tuple[Tensor, ...], factor: Tensor) -> Tensor:
-        places, starts, values = side
-        table = factor.permute(2, 0, 1).contiguous().flatten(1)
-        product = embedding_bag(places, table, starts, mode="sum", per_sample_weights=values)
+    def _times(side: SparseMatrix, factor: Tensor) -> Tensor:
+        product = side @ factor.permute(2, 0, 1).contiguous().flatten(1)
         return product.T.unflatten(0, factor.shape[:2])
 
 

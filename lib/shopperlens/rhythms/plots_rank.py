@@ -1,7 +1,5 @@
 """Figures of the rank and of the rhythms. A one-panel plot takes and returns `ax`."""
 
-from collections.abc import Sequence
-
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
@@ -35,6 +33,7 @@ def week_profiles(rhythms: Rhythms, ax: Axes | None = None) -> Axes:
     _draw_rhythms(rhythms.weeks * rhythms.customers.sum(), ax)
     ax.set(title="How does each rhythm vary from week to week?", xlabel="Week")
     ax.set_ylabel(f"Fitted {rhythms.measure} a week")
+    ax.yaxis.set_major_formatter("{x:,.10g}")
     if isinstance(rhythms.weeks.index, pd.DatetimeIndex):
         ax.xaxis.set_major_locator(dates := AutoDateLocator(minticks=3, maxticks=8))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(dates, show_offset=False))
@@ -76,9 +75,10 @@ def core_consistency(runs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def evidence(table: pd.DataFrame, rank: int, axes: Sequence[Axes] | None = None) -> Figure:
+def evidence(table: pd.DataFrame, rank: int) -> Figure:
     """`RankChoice.table` in four panels, with the chosen `rank` shaded."""
-    axes = plt.subplots(2, 2, figsize=(9, 6))[1].ravel() if axes is None else axes
+    figure, grid = plt.subplots(2, 2, figsize=(9, 6.4))
+    axes = grid.ravel()
     panels = {
         "held_out_error": ("Are unseen weeks predicted better?", "Held-out relative error"),
         "split_half_match": ("Do halves of the customers agree?", "Match of the worst component"),
@@ -87,19 +87,21 @@ def evidence(table: pd.DataFrame, rank: int, axes: Sequence[Axes] | None = None)
     }
     for ax, (column, (title, label)) in zip(axes, panels.items(), strict=True):
         ax.axvspan(rank - 0.25, rank + 0.25, color="#f3e6b3", lw=0, label="Chosen rank")
-        sns.lineplot(table, x="rank", y=column, marker="o", color=_INK, ax=ax)
+        sns.lineplot(table, x="rank", y=column, marker="o", color=_INK, legend=False, ax=ax)
         ax.set(title=title, xlabel="Rank", ylabel=label, xticks=table["rank"])
     axes[0].ticklabel_format(axis="y", useOffset=False)
-    axes[1].axhline(MIN_MATCH, color=GREY, ls="--", label="Least allowed")
-    axes[2].axhline(MAX_DEGENERACY, color=GREY, ls="--", label="Most allowed")
+    axes[1].axhline(MIN_MATCH, color=GREY, ls="--", label="The rule's limit")
+    axes[2].axhline(MAX_DEGENERACY, color=GREY, ls="--", label="The rule's limit")
     axes[3].vlines(
         table["rank"], table["core_low"], table["core_high"], GREY, label="95% of bootstraps"
     )
     _consistency_axis(axes[3], table[["core_low", "core_consistency"]].min(axis=None))
-    for ax in axes:
-        ax.legend()
-    figure = axes[0].get_figure(root=True)
-    assert figure is not None
+    keys = {
+        label: key
+        for ax in axes
+        for key, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=3)
     return figure
 
 
@@ -116,4 +118,4 @@ def _consistency_axis(ax: Axes, lowest: float) -> None:
     ticks = [100, 50, 0, -100, *(-(10**power) for power in range(3, 13))]
     ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
     ax.set_ylim(min(2 * lowest, -5), 130)
-    ax.set_ylabel("Core consistency" + (" (log below -100)" if lowest < -100 else ""))
+    ax.set_ylabel("Core consistency" + ("\n(log scale below -100)" if lowest < -100 else ""))

@@ -44,6 +44,8 @@ def volumes(volume: pd.Series, groups: pd.Series, title: str, ax: Axes | None = 
     frame = pd.DataFrame({"volume": volume, "group": groups})[volume > 0].sort_values("group")
     sns.boxplot(frame, x="volume", y="group", color=_LIGHT_GREY, log_scale=True, fliersize=1, ax=ax)
     ax.set(title=title, xlabel="A customer's purchases (log scale)", ylabel="")
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    ax.xaxis.set_minor_formatter("")
     return ax
 
 
@@ -67,7 +69,7 @@ def methods(comparison: pd.DataFrame) -> Figure:
             legend=ax is axes[0],
             ax=ax,
         )
-        ax.set(title=title, xlabel="Number of clusters", ylabel=label, ylim=(0, None))
+        ax.set(title=title, xlabel="Number of clusters", ylabel=label)
         ax.set_xticks(comparison["k"].unique())
     axes[0].get_legend().set_title("")
     return figure
@@ -98,7 +100,7 @@ def composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     sizes = counts.sum(axis=1)
     shares = counts.div(sizes.clip(lower=1), axis=0)
     shares.index = [f"{group} ({size:,})" for group, size in sizes.items()]
-    colours = sns.color_palette("crest", shares.shape[1])
+    colours = sns.color_palette("Purples", shares.shape[1])
     shares.plot.barh(stacked=True, color=colours, width=0.8, ax=ax)
     for place, (bars, (_, column)) in enumerate(zip(ax.containers, shares.items(), strict=True)):
         labels = [f"{share:.0%}" if share >= 0.08 else "" for share in column]
@@ -106,7 +108,10 @@ def composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:
         ax.bar_label(bars, labels, label_type="center", color=ink, fontsize=8)  # type: ignore[arg-type]
     ax.set(xlim=(0, 1), xticks=[], ylim=(len(shares) - 0.5, -0.5))
     ax.grid(False)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, fontsize=8, columnspacing=1)
+    keys = ax.containers, list(map(str, shares))
+    ax.legend(
+        *keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, fontsize=8, columnspacing=1
+    )
     return ax
 
 

@@ -71,6 +71,10 @@ def rank_sweep(
     >>> rank_sweep(tensor, ranks=[1]).best(1).customers["Saturday"].round(6).tolist()
     [2.0, 4.0, 6.0]
     """
+    if not isinstance(ranks, Iterable):
+        raise InputError(
+            f"ranks is a list of ranks to fit. Use [{ranks}] or range(1, {ranks} + 1)."
+        )
     tensor, ranks = as_tensor(tensor), sorted(set(ranks))
     if not ranks or not all(
         isinstance(count, Integral) and count > 0 for count in (*ranks, restarts, max_iterations)

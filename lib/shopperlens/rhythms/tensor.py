@@ -9,6 +9,7 @@ from scipy import sparse
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import DAY, Counts, Lines, Receipts
+from shopperlens.data.dates import usual_days
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MEASURES = ("lines", "visits", "quantity", "amount")
@@ -168,21 +169,17 @@ def as_tensor(tensor: Any) -> WeeklyTensor:
 
 
 def _stray(daily: Counts) -> np.ndarray:
-    """Days cut off from the bulk by over ten years, or by over one with under 1% of visits."""
-    visits = np.bincount(daily.matrix.indices, minlength=len(daily.keys))
-    gaps = np.diff(daily.keys.to_numpy(), prepend=daily.keys.to_numpy()[0]) / np.timedelta64(1, "D")
-    era, spell = np.cumsum(gaps > 3653), np.cumsum(gaps > 366)
-    main = era[::-1][np.bincount(era)[era][::-1].argmax()]  # the most trading days; then latest
-    visits = np.where(era == main, visits, 0)
-    solid = np.flatnonzero(np.bincount(spell, visits) >= 0.01 * visits.sum())
-    return (spell < solid[0]) | (spell > solid[-1])
+    """The days that lie far from the rest, by the readers' rule, weighed by their visits."""
+    days = (daily.keys - daily.keys[0]).days.to_numpy()
+    first, last = usual_days(np.bincount(days[daily.matrix.indices])) or (0, days[-1])
+    return (days < first) | (days > last)
 
 
 def _whole_weeks(sold: pd.DatetimeIndex, first_day: int) -> pd.DatetimeIndex:
     """Every day of the weeks that `sold` spans. A week may lack its regular closing days."""
     day = pd.Timedelta(days=1)
-    trading = (np.unique(sold.dayofweek) - first_day) % 7
-    first, last = ((date.dayofweek - first_day) % 7 for date in sold[[0, -1]])
+    trading = (np.unique(sold.day_of_week) - first_day) % 7
+    first, last = ((date.day_of_week - first_day) % 7 for date in sold[[0, -1]])
     start = sold[0] - first * day + (7 * day) * int(first > trading.min())
     stop = sold[-1] - last * day + (7 * day) * int(last == trading.max())
     weeks, span = (stop - start).days // 7, f"{sold[0].date()} to {sold[-1].date()}"

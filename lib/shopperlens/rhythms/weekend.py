@@ -47,4 +47,4 @@ def _adjusted(values: np.ndarray, groups: np.ndarray) -> float:
 
 def _weekday_visits(daily: Counts) -> np.ndarray:
     """Customers x 7, Monday first."""
-    return daily.matrix.sign() @ np.eye(7)[daily.keys.dayofweek]
+    return daily.matrix.sign() @ np.eye(7)[daily.keys.day_of_week]
