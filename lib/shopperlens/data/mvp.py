@@ -3,6 +3,7 @@
 It has no licence file, so it is fetched and never shipped.
 """
 
+import argparse
 import json
 import shutil
 import subprocess
@@ -104,3 +105,13 @@ def _git(source: str, *arguments: str) -> None:
             f"Could not fetch {source}: {done.stderr.strip()}\n"
             "Give a folder that holds the data, or another git URL and its --commit."
         )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python run.py mvp", description="Fetch the MVP data.")
+    parser.add_argument("source", nargs="?", help="a folder or git URL; the authors' by default")
+    parser.add_argument("--commit", help="the commit to read; the pinned one by default")
+    try:
+        fetch(Path("data/mvp"), **vars(parser.parse_args()))
+    except InputError as error:
+        raise SystemExit(str(error)) from None

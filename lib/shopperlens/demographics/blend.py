@@ -7,6 +7,7 @@ from shopperlens.demographics.labels import Labels, spans
 
 MAX_DEGREE = 5
 SHARED_PENALTY = 30.0
+CHANCE_ALONE, CHANCE_TOGETHER = 2.0, 20.0  # the evidence that blends of noise can reach
 OWN_PENALTY = 5000.0  # about the labels at which a target's own evidence outweighs the others'
 
 
@@ -56,12 +57,21 @@ def blend(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
     links = np.array([y[rows] @ c for y, rows, c in zip(targets.T, known.T, columns, strict=True)])
     shared = _non_negative(grams.sum(axis=0), links.sum(axis=0), SHARED_PENALTY, 0.0)
     weights = []
-    for gram, link in zip(grams, links, strict=True):
+    for gram, link, labels in zip(grams, links, known.sum(axis=0), strict=True):
         own = _non_negative(gram, link, OWN_PENALTY, shared)
-        agreement, power = max(own @ link, 1e-12), max(own @ gram @ own, 1e-12)
-        evidence = agreement**2 / power  # a chi-squared statistic with one degree of freedom
-        weights.append(own * agreement / power * max(0.0, 1 - 2 / evidence))
-    return np.array(weights) / size
+        slope, evidence = _support(own, gram, link, labels)
+        weights.append(own * slope * max(0.0, 1 - CHANCE_ALONE / evidence))
+    _, evidence = _support(shared, grams.sum(axis=0), links.sum(axis=0), known.sum())
+    return np.array(weights) / size * max(0.0, 1 - (CHANCE_TOGETHER / evidence) ** 2)
+
+
+def _support(
+    weights: np.ndarray, gram: np.ndarray, link: np.ndarray, labels: int
+) -> tuple[float, float]:
+    """The slope of a target on a blend, and its F statistic."""
+    agreement, power = max(weights @ link, 1e-12), max(weights @ gram @ weights, 1e-12)
+    explained = agreement**2 / power
+    return agreement / power, explained / max(1 - explained / labels, 0.01)
 
 
 def _non_negative(

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import Counts, Receipts, as_text
@@ -16,6 +15,7 @@ from shopperlens.demographics.head import Head
 from shopperlens.demographics.labels import Labels, by_customer
 from shopperlens.demographics.model import Model
 from shopperlens.demographics.scorer import Scorer, fit_scorers
+from shopperlens.demographics.volume import Volume
 
 FOLDS = 5
 
@@ -141,11 +141,9 @@ class DemographicModel(Model):
         contrast = contrasts(labels)
         folds = np.random.default_rng(self.seed).permutation(len(labels.codes)) % FOLDS
         scorers, scores = fit_scorers(sources, targets_of(labels, contrast), folds, self.device)
-        volumes = _volumes(sources["item"].select(keys=scorers["item"].keys.index).matrix)
-        volume = np.stack(
-            [volumes.mean(0), volumes.std(0).clip(0.1), volumes.min(0), volumes.max(0)]
-        )
-        inputs = np.column_stack([scores, (volumes - volume[0]) / volume[1]])
+        bought = sources["item"].select(keys=scorers["item"].keys.index).matrix
+        volume = Volume.of(bought)
+        inputs = volume.temper(volume.beside(scores, bought))
 
         head = Head(labels.sizes, contrast)
         coefficients = head.fit(inputs, labels.codes)
@@ -155,7 +153,7 @@ class DemographicModel(Model):
             held_out[folds == fold] = head.probabilities(others, inputs[folds == fold])
         return {
             "scorers": {source: vars(scorer) for source, scorer in scorers.items()},
-            "volume": volume,
+            "volume": vars(volume),
             "contrast": contrast,
             "coefficients": coefficients,
             "quality": self_check.quality(held_out, labels),
@@ -181,21 +179,13 @@ class DemographicModel(Model):
         return {name: baskets.counts(name, s.keys.index) for name, s in self._scorers.items()}
 
     def _inputs(self, counts: dict[str, Counts]) -> np.ndarray:
-        """Volumes are held to the range in training, so that a month's file still scores well."""
-        scores = sum(scorer.scores(counts[name].matrix) for name, scorer in self._scorers.items())
-        mean, spread, least, most = self.learned_["volume"]
-        volumes = _volumes(counts["item"].matrix).clip(least, most)
-        return np.column_stack([scores, (volumes - mean) / spread])
+        scores = [scorer.scores(counts[name].matrix) for name, scorer in self._scorers.items()]
+        return Volume(**self.learned_["volume"]).beside(np.sum(scores, 0), counts["item"].matrix)
 
     def _chances(self, inputs: np.ndarray, declared: np.ndarray | None = None) -> np.ndarray:
         head = Head([len(a.classes) for a in self.attributes_], self.learned_["contrast"])
+        inputs = Volume(**self.learned_["volume"]).temper(inputs)
         return head.probabilities(self.learned_["coefficients"], inputs, declared)
-
-
-def _volumes(bought: sparse.csr_array) -> np.ndarray:
-    """The logs of each customer's distinct items, and of their lines an item."""
-    variety = np.log1p(np.diff(bought.indptr))
-    return np.column_stack([variety, np.log1p(bought.sum(axis=1)) - variety])
 
 
 def _any_bought(counts: dict[str, Counts]) -> np.ndarray:

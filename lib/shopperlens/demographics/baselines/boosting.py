@@ -68,6 +68,8 @@ class Boosting(Model):
 
         features = self._features(baskets, self.learned_["keys"])
         forests = [lightgbm.Booster(model_str=text) for text in self.learned_["forests"]]
+        if not features.shape[0]:
+            return np.empty((0, len(self.base_rates_)))
         parts = [np.asarray(forest.predict(features)) for forest in forests]
         values = np.hstack([np.c_[1 - part, part] if part.ndim == 1 else part for part in parts])
         return np.where(self._recognised(baskets)[:, None], values, self.base_rates_)

@@ -1,0 +1,73 @@
+"""Make the environment in .venv, then do one thing in it.
+
+python run.py                 regenerate the study
+python run.py test            run every check
+python run.py lab             open JupyterLab
+python run.py mvp [SOURCE]    fetch the ETNA authors' data and run the study on it;
+                              SOURCE is a folder or a git URL, and --commit may follow it
+python run.py bench           time the library beside its peers
+python run.py spark           run the tests on a local Spark cluster (needs Java)
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+STEPS = {
+    "study": ["dvc repro --force"],
+    "test": [
+        "ruff check",
+        "ruff format --check",
+        "mypy",
+        "pytest tests --slow",
+        "pytest --nbval --nbval-current-env notebooks",
+    ],
+    "lab": ["jupyterlab notebooks"],
+    "mvp": ["shopperlens.data.mvp", "dvc repro --force pipelines/mvp/dvc.yaml"],
+    "bench": ["benchmarks"],
+    "spark": ["pytest tests -m spark"],
+}
+
+
+def module(*words: str) -> None:
+    """Run a module of the environment, and stop if it fails."""
+    print("+", *words, flush=True)
+    path = f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"
+    environment = os.environ | {"PATH": path, "JUPYTER_PREFER_ENV_PATH": "1"}
+    if failed := subprocess.call([BIN / "python", "-m", *words], cwd=ROOT, env=environment):
+        sys.exit(failed)
+
+
+def install(extras: str) -> None:
+    """Install the project, unless that was done here with the same requirements."""
+    stamp = VENV / f"installed-{extras}"
+    files = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
+    wanted = b"".join([bytes(ROOT), *files])
+    if not stamp.exists() or stamp.read_bytes() != wanted:
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        module("pip", "install", "--constraint", "constraints.txt", "--editable", f".[{extras}]")
+        stamp.write_bytes(wanted)
+
+
+def main(command: str = "study", *arguments: str) -> None:
+    if command not in STEPS or (arguments and command not in ("mvp", "bench", "lab")):
+        sys.exit(__doc__)
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything is installed
+        sys.exit("shopperlens needs Python 3.11 or later.")
+    install("study,dev" + f",{command}" * (command in ("bench", "spark")))
+    if not (ROOT / ".git").exists():  # a zip download
+        module("dvc", "config", "--local", "core.no_scm", "true")
+    arguments = tuple(str(Path(a).resolve()) if Path(a).is_dir() else a for a in arguments)
+    first, *others = STEPS[command]
+    module(*first.split(), *arguments)
+    for step in others:
+        module(*step.split())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

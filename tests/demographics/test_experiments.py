@@ -1,0 +1,173 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import shopperlens as sl
+from planted_shoppers import hide, shoppers
+from shopperlens.demographics import (
+    attention,
+    claims,
+    diagnostics,
+    experiments,
+    intervals,
+    released,
+    splits,
+)
+from shopperlens.demographics.protocol import Protocol
+
+RECEIPTS, TRUTH = shoppers(240)
+TRUTH = hide(TRUTH, 0.05)
+SETTINGS = {"folds": 3, "repeats": 1, "observed": [0.5], "masks": 2}
+PROTOCOL = Protocol(RECEIPTS, TRUTH, SETTINGS, seed=0)
+ETNA = sl.ETNA(dimension=8, learning_rate=0.03, patience=2, stop_on="wF1")
+RUNS = {
+    "ETNA": lambda protocol: protocol.neural(ETNA, {"weight_decay": [1e-5, 1e-2]}),
+    "Logistic": lambda protocol: protocol.baseline(sl.Logistic(), {"C": [0.3, 0.5, 1, 2, 4]}),
+    "recommended": lambda protocol: protocol.baseline(sl.DemographicModel(), {}),
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("task", ["new_user", "partial"])
+def test_changing_the_scored_labels_changes_no_prediction(name, task, monkeypatch):
+    """The whole run is repeated, tuning and stopping included, on altered labels."""
+    scored = getattr(PROTOCOL, task)[0].scored
+    altered = TRUTH.copy()
+    for column, values in scored.items():
+        known = values.dropna()
+        altered.loc[known.index, column] = np.roll(known.to_numpy(), 1)
+    assert not altered.equals(TRUTH)
+    seen = []
+
+    def record(truth, chances):
+        if truth.notna().equals(scored.notna()):
+            seen.append(chances)
+        return real(truth, chances)
+
+    real = experiments.probability_scores
+    monkeypatch.setattr(experiments, "probability_scores", record)
+    for labels in (TRUTH, altered):
+        RUNS[name](replace(PROTOCOL, demographics=labels))
+    assert seen
+    for before, after in zip(seen[: len(seen) // 2], seen[len(seen) // 2 :], strict=True):
+        pd.testing.assert_frame_equal(before, after, atol=1e-4)
+
+
+def test_no_split_knows_a_label_that_it_scores():
+    for split in PROTOCOL.new_user + PROTOCOL.partial:
+        known, scored = (part.reindex(TRUTH.index).notna() for part in (split.known, split.scored))
+        assert not (known & scored).any(axis=None)
+    reserved = splits.reserve(PROTOCOL.labels, 0).index
+    assert not any(split.scored.index.isin(reserved).any() for split in PROTOCOL.partial)
+
+
+def test_the_papers_split_has_the_papers_sizes():
+    users = pd.DataFrame({"gender": "F"}, pd.Index([f"{k:05}" for k in range(56_028)]))
+    protocol = Protocol(
+        users.assign(customer=users.index, item="x"), users, SETTINGS, 0, test=users.index[:5603]
+    )
+    assert "44,822 / 5,603 / 5,603" in protocol.note
+    known = protocol.new_user[0].known
+    assert [len(part) for part in sl.ETNA()._split(type("Labels", (), {"codes": known}))] == [
+        44_822,
+        5_603,
+    ]
+
+
+def test_intervals_cover_although_splits_share_customers():
+    rng, hits = np.random.default_rng(0), {"corrected": 0, "naive": 0}
+    for _ in range(150):
+        customers = pd.DataFrame({"HL": rng.normal(size=100)})
+        means = [split.scored["HL"].mean() for split in splits.folds(customers, 5, 4, seed=0)]
+        ends = intervals.interval(pd.DataFrame({"HL": means, "block": 0, "overlap": 0.25}), "HL")
+        hits["corrected"] += ends["low"] < 0 < ends["high"]
+        hits["naive"] += abs(np.mean(means)) < stats.t.ppf(0.975, 19) * stats.sem(means)
+    assert hits["naive"] < 0.8 * 150 < 0.92 * 150 < hits["corrected"]
+
+
+def test_a_fixed_test_set_still_has_a_sampling_interval():
+    protocol = replace(PROTOCOL, test=TRUTH.index[:100])
+    ends = intervals.interval(protocol.compare({"POP": sl.POP()}), "HL")
+    assert 0.02 < ends["high"] - ends["mean"] < 0.12
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "beats", "no_better", "equals"),
+    [
+        (-0.02, -0.01, "supported", "contradicted", "contradicted"),
+        (-0.02, -0.001, "supported", "contradicted", "undecided"),
+        (-0.004, -0.001, "contradicted", "supported", "supported"),
+        (-0.01, 0.01, "undecided", "undecided", "undecided"),
+        (0.006, 0.02, "contradicted", "supported", "contradicted"),
+    ],
+)
+def test_verdicts_follow_the_interval(low, high, beats, no_better, equals):
+    relations = ["beats", "is no better than", "equals"]
+    assert [claims.judge(relation, low, high) for relation in relations] == [
+        beats,
+        no_better,
+        equals,
+    ]
+
+
+def test_a_claim_is_as_strong_as_its_weakest_comparison():
+    level = {"POP": 0.4, "SVD": 0.35, "JNE": 0.33, "SNE": 0.33, "ETNA": 0.3, "Logistic": 0.28}
+    rows = [
+        {
+            "model": model,
+            "setting": "tuned",
+            "task": "new user",
+            "share": 1.0,
+            "split": k,
+            "block": 0,
+            "overlap": 0.25,
+            "HL": value + k / 100,
+        }
+        for model, value in level.items()
+        for k in range(5)
+    ]
+    judged = claims.verdicts(pd.DataFrame(rows)).query("setting == 'New user'").set_index("claim")
+    assert judged.loc["ETNA beats the paper's baselines", "verdict"] == "supported"
+    assert judged.loc["ETNA beats every baseline, ours too", "verdict"] == "contradicted"
+    assert judged.loc["ETNA beats every baseline, ours too", "evidence"].startswith(
+        "ETNA - Logistic = +0.020"
+    )
+
+
+def test_picking_the_epoch_on_the_test_set_flatters():
+    runs = released.compare(replace(ETNA, patience=8, max_epochs=8), PROTOCOL).pivot(
+        index="split", columns="model", values="wF1"
+    )
+    gain = runs[released.PEEKING] - runs[released.AS_PUBLISHED]
+    assert gain.min() >= -1e-9
+    assert gain.mean() > 0
+
+
+def test_rare_items_stay_out_of_the_heat_map():
+    receipts = pd.concat([RECEIPTS, RECEIPTS[::700].assign(item="rare")])
+    weights = attention.weights_by_seed(
+        ETNA, replace(PROTOCOL, receipts=receipts), 2, min_share=0.1
+    )
+    assert "rare" not in set(weights["item"])
+    twins = weights.assign(
+        weight=weights.groupby(["attribute", "item"])["weight"].transform("first")
+    )
+    assert attention.agreement(twins, 5)[
+        ["rank correlation", "top items shared"]
+    ].to_numpy() == pytest.approx(1)
+
+
+def test_calibration_error_and_lift_by_hand():
+    held_out = pd.DataFrame(
+        {"attribute": "a", "class": "x", "lines": 1, "chosen": True}
+        | {"probability": [0.95] * 10 + [0.55] * 10, "actual": [True] * 14 + [False] * 6}
+    )
+    assert diagnostics.calibration_error(diagnostics.reliability(held_out))["a"] == pytest.approx(
+        (0.05 + 0.15) / 2
+    )
+    assert diagnostics.lift(held_out).set_index("decile")["rate"][
+        [1, 10]
+    ].tolist() == pytest.approx([1 / 0.7, 0])
