@@ -46,14 +46,17 @@ def test_outputs_and_gradients_match_padded_histories(name):
             torch.testing.assert_close(gradients[key][replica], expected, atol=2e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("kind", [sl.JNE, sl.ETNA])
-def test_training_ends_where_padded_training_with_adam_does(kind):
-    partial = hide(DEMOGRAPHICS, 0.4)
+@pytest.mark.parametrize(
+    ("kind", "items"), [(sl.JNE, 40), (sl.ETNA, 40), (sl.SEP, 5000), (sl.ETNA, 5000)]
+)
+def test_training_ends_where_padded_training_with_adam_does(kind, items):
+    receipts, demographics = shoppers(300, items)
+    partial = hide(demographics, 0.4)
     model = kind(max_epochs=5, patience=None, dimension=16, weight_decay=1e-3).fit(
-        RECEIPTS, partial
+        receipts, partial
     )
-    labels = encode_labels(partial, DEMOGRAPHICS.index, 1)
-    bought = Baskets(RECEIPTS).only(labels.customers).counts("item").matrix
+    labels = encode_labels(partial, demographics.index, 1)
+    bought = Baskets(receipts).only(labels.customers).counts("item", model.items_).matrix
     assert model.epoch_ == 5
     for key, expected in padded.train(model, bought, labels.codes, labels.sizes).items():
         np.testing.assert_allclose(model.learned_["weights"][key], expected, atol=1e-4)

@@ -11,7 +11,7 @@ from shopperlens.demographics.experiments import Grid, evaluate
 from shopperlens.demographics.model import Model
 from shopperlens.demographics.protocol import Protocol
 
-HINDSIGHT = "Logistic, picked on the test fold"
+HINDSIGHT = "Logistic in hindsight"
 
 
 def tuned_logistic(protocol: Protocol, grid: Grid) -> pd.DataFrame:

@@ -68,7 +68,12 @@ class Network:
         return sparse.csr_array((shares, bought.indices, bought.indptr), bought.shape)
 
     def forward(self, weights: Weights, batch: Batch) -> tuple[Tensor, Callable[[Tensor], Weights]]:
-        """Logits (replicas x heads x classes x customers), and their gradient's way back."""
+        """Logits (replicas x heads x classes x customers), and their gradient's way back.
+
+        If the batch has a vocabulary of its own, the embedding's gradient is of those rows only.
+        """
+        if batch.items is not None:
+            weights = weights | {"embedding": weights["embedding"].index_select(2, batch.items)}
         table, table_back = self.table(weights)
         if self.attention:
             pooled, pool_back = self._attend(table, weights["bias"], batch)

@@ -84,12 +84,18 @@ def _train_team(team: list[Replica], recipe: Recipe, heads: Heads, device: torch
     for epoch in range(1, recipe.max_epochs + 1):
         if not lessons:
             lessons = _lessons(team, recipe.batch_size, heads, device)
+            exam = _exam(team, device)
+            blank = torch.zeros_like(weights["embedding"])
         for step in np.random.default_rng(epoch).permutation(len(lessons)):
             batch, allowed, share = lessons[step]
             logits, backward = recipe.network.forward(weights, batch)
             # Unknown labels allow every class, so the two terms cancel and teach nothing.
             slope = (logits + padding).softmax(dim=2).sub_((logits + allowed).softmax(dim=2))
             gradients = backward(slope.mul_(share))
+            if batch.items is not None:  # Adam and weight decay still move every item
+                gradients["embedding"] = blank.zero_().index_copy_(
+                    2, batch.items, gradients["embedding"]
+                )
             torch._fused_adam_(  # torch.optim.Adam(fused=True), without its cost a call
                 list(weights.values()),
                 [gradients[name] for name in weights],
@@ -107,7 +113,7 @@ def _train_team(team: list[Replica], recipe: Recipe, heads: Heads, device: torch
             )
         if recipe.patience is None:
             continue
-        _review(team, weights, epoch, recipe, heads)
+        _review(team, weights, exam, epoch, recipe, heads)
         going = [k for k, replica in enumerate(team) if epoch - replica.epoch < recipe.patience]
         if not going:
             break
@@ -152,14 +158,17 @@ def _lessons(
     )
 
 
+def _exam(team: list[Replica], device: torch.device) -> Batch:
+    """All the validation customers, as one batch."""
+    most = max(1, *(len(replica.validation_codes) for replica in team))
+    return make_batches([replica.validation_inputs for replica in team], most, device)[0]
+
+
 def _review(
-    team: list[Replica], weights: Weights, epoch: int, recipe: Recipe, heads: Heads
+    team: list[Replica], weights: Weights, exam: Batch, epoch: int, recipe: Recipe, heads: Heads
 ) -> None:
     """Keep the weights of each replica that has just done its best on its validation labels."""
-    most = max(len(replica.validation_codes) for replica in team)
-    inputs = [replica.validation_inputs for replica in team]
-    (batch,) = make_batches(inputs, most, weights["output"].device)
-    for place, chances in enumerate(probabilities(recipe.network, weights, batch, heads)):
+    for place, chances in enumerate(probabilities(recipe.network, weights, exam, heads)):
         replica = team[place]
         codes = replica.validation_codes
         parts = [chances[: len(codes), span] for span in spans(heads.sizes)]
