@@ -1,7 +1,8 @@
 """Ranks 1 to 6 by 20 restarts, against tensortools and TensorLy.
 
 Quality is the mean over ranks of the best relative error, so lower is better. Every contender is
-given the same dense array and does all 120 fits. The caller sets the number of threads.
+given the same dense array. On the large tensor a peer would need a quarter of an hour or more, so
+it makes 2 restarts a rank, and its time is multiplied by 10. The caller sets the number of threads.
 """
 
 import time
@@ -46,8 +47,10 @@ def by_tensorly(tensor: np.ndarray, rank: int, seed: int) -> float:
     return np.linalg.norm(tensor - tensorly.cp_to_tensor(fit)) / np.linalg.norm(tensor)
 
 
-def one_by_one(fit: Callable[[np.ndarray, int, int], float], tensor: np.ndarray) -> float:
-    return np.mean([min(fit(tensor, rank, seed) for seed in range(RESTARTS)) for rank in RANKS])
+def one_by_one(
+    fit: Callable[[np.ndarray, int, int], float], restarts: int, tensor: np.ndarray
+) -> float:
+    return np.mean([min(fit(tensor, rank, seed) for seed in range(restarts)) for rank in RANKS])
 
 
 def timed(work: Callable[[np.ndarray], float], tensor: np.ndarray) -> tuple[float, float]:
@@ -60,21 +63,24 @@ def timed(work: Callable[[np.ndarray], float], tensor: np.ndarray) -> tuple[floa
 def run() -> Iterator[dict]:
     """A row for each tensor, solver and peer."""
     tensors = {
-        "Complete Journey": lambda: sl.weekly_tensor(complete_journey.receipts()).values,
-        "30,000 generated customers": generated,
+        "Complete Journey": (
+            lambda: sl.weekly_tensor(complete_journey.receipts()).values,
+            RESTARTS,
+        ),
+        "30,000 generated customers": (generated, 2),
     }
     peers = {"tensortools.ncp_hals": by_tensortools, "TensorLy HALS": by_tensorly}
-    for name, make in tensors.items():
+    for name, (make, restarts) in tensors.items():
         tensor = np.ascontiguousarray(make())
         mine = {solver: timed(partial(ours, solver=solver), tensor) for solver in ("hals", "bpp")}
         for peer, fit in peers.items():
-            peer_s, peer_quality = timed(partial(one_by_one, fit), tensor)
+            peer_s, peer_quality = timed(partial(one_by_one, fit, restarts), tensor)
             for solver, (ours_s, ours_quality) in mine.items():
                 yield {
                     "work": f"Rank sweep by {solver.upper()}, {name}",
-                    "peer": peer,
+                    "peer": peer if restarts == RESTARTS else f"{peer}, from {restarts} restarts",
                     "ours_s": ours_s,
-                    "peer_s": peer_s,
+                    "peer_s": peer_s * RESTARTS / restarts,
                     "ours_quality": ours_quality,
                     "peer_quality": peer_quality,
                 }

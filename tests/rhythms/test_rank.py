@@ -22,6 +22,11 @@ def test_the_planted_rank_is_chosen(rank, shape):
     assert choice.rank == choice.rhythms.rank == rank
 
 
+def test_a_rhythm_spread_over_five_days_is_not_lost_among_sparse_visits():
+    choice = sl.choose_rank(planted_tensor(3, 8000, 52, rate=0.15), [2, 3], **QUICK)
+    assert choice.rhythms.names == ["Mon-Fri", "Saturday", "Sunday"]
+
+
 def test_cohorts_with_one_weekday_profile_are_not_rhythms():
     loadings, _, weeks = planted_factors(2, 400, 20, rate=8, season=0.9, mixing=0.1)
     weeks[:, 1] = 2 - weeks[:, 0]

@@ -18,8 +18,9 @@ def hals(gram: Tensor, target: Tensor, x: Tensor) -> Tensor:
     scale = _diagonal(gram).reciprocal()
     coupling = torch.eye(gram.shape[1], dtype=x.dtype, device=x.device) - gram * scale
     pull = torch.mul(target, scale, out=torch.empty_like(x))
-    for row, own, others in zip(x.unbind(1), pull.split(1, 1), coupling.split(1, 1), strict=True):
-        torch.clamp_min(own.baddbmm_(others, x).squeeze(1), 0, out=row)
+    rows = (part[:, :, None].unbind(1) for part in (x, pull, coupling))
+    for row, own, others in zip(*rows, strict=True):
+        torch.clamp_min(own.baddbmm_(others, x), 0, out=row)
     return x
 
 

@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from shopperlens.common.style import GREY
 from shopperlens.rhythms.components import Rhythms
@@ -23,6 +23,7 @@ def weekday_profiles(rhythms: Rhythms, ax: Axes | None = None) -> Axes:
     _draw_rhythms(profiles, ax, marker="o")
     ax.set(title="On which days does each rhythm buy?", xlabel="")
     ax.set_ylabel(f"Share of the rhythm's {rhythms.measure}")
+    ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
 

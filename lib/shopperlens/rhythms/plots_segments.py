@@ -6,7 +6,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from shopperlens.common.style import GREY, PALETTE
 
@@ -21,6 +21,7 @@ def segment_weekdays(weekdays: pd.DataFrame, rhythms: list[str], ax: Axes | None
     sns.lineplot(days, palette=colours, dashes=False, marker="o", sort=False, ax=ax)
     ax.set(title="On which days does each segment buy?", xlabel="", ylim=(0, None))
     ax.set_ylabel("Share of the segment's purchases")
+    ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.legend(title="Segment")
     return ax
@@ -33,6 +34,7 @@ def segment_sizes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     long = shares.rename_axis("segment").reset_index().melt("segment")
     sns.barplot(long, x="value", y="segment", hue="variable", palette=[_LIGHT_GREY, GREY], ax=ax)
     ax.set(title="How large is each segment?", xlabel="", ylabel="")
+    ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.legend(title="")
     return ax

@@ -20,7 +20,7 @@ SAMPLE = 20_000
 MIN_GAIN = 0.01
 MIN_MATCH = 0.8
 MAX_DEGENERACY = 0.98
-_SPLITS, _RESTARTS, _ITERATIONS = 5, 8, 80  # of the fits to halves
+_SPLITS, _RESTARTS, _ITERATIONS = 9, 8, 60  # of the fits to halves
 
 Profiles = tuple[np.ndarray, np.ndarray]
 
@@ -54,7 +54,7 @@ def choose_rank(
     Going up from 1, a rank takes the place of the last one accepted if
 
     - it predicts held-out weeks better, by two standard errors and by 1% of what rank 1 explains;
-    - random halves of the customers give the same components (median match at least 0.8); and
+    - random halves of the customers give the same components (a match of 0.8 in 3 splits of 9); and
     - no two of its components have the same weekday profile (cosine under 0.98).
 
     Core consistency and the restarts' agreement are in the table, but do not vote. Above `sample`
@@ -64,7 +64,8 @@ def choose_rank(
     buyers = np.sort(rng.permutation(np.flatnonzero(tensor.matrix.sum(axis=1)))[:sample])
     part = replace(tensor, matrix=tensor.matrix[buyers], customers=tensor.customers[buyers])
     sweep = rank_sweep(part, [1, *ranks], restarts, seed, device=device)
-    cells, even = Cells(part.matrix, where), _even_out(part.matrix)
+    cells = Cells(part.matrix, where)
+    even, day_scales = _even_out(part.matrix, tensor.shape[1])
 
     def fit(matrix: sparse.csr_array) -> dict[int, Profiles]:
         return _fit_ranks(matrix, tensor.shape[1], sweep.runs, where, int(rng.integers(2**32)))
@@ -80,10 +81,11 @@ def choose_rank(
     rows, chosen = [], 1
     for rank, runs in sweep.runs.items():
         gains = (explained[rank] - explained[chosen]) / max(explained[1].sum(), 1e-9)
+        matches = [factor_match(first[rank], second[rank]) for first, second in halves]
         row: dict[str, Any] = {
             "rank": rank,
             **_describe_best(runs, cells, bootstraps, rng),
-            "split_half_match": np.median([factor_match(a[rank], b[rank]) for a, b in halves]),
+            "split_half_match": np.quantile(matches, 0.75),
             "degeneracy": degeneracy(whole[rank][0]),
             "held_out_error": np.sqrt(max(1 - explained[rank].sum(), 0)),
             "gain": gains.sum(),
@@ -93,7 +95,7 @@ def choose_rank(
         chosen = rank if row["verdict"] == "accepted" else chosen
         rows.append(row)
     weekdays, weeks = whole[chosen]
-    final = factorise(Cells(tensor.matrix, where), weekdays[None], weeks[None])
+    final = factorise(Cells(tensor.matrix, where), weekdays[None] * day_scales, weeks[None])
     rhythms = Rhythms.from_profiles(tensor, *final.profiles(0))
     return RankChoice(chosen, pd.DataFrame(rows), rhythms, len(buyers))
 
@@ -128,12 +130,18 @@ def _describe_best(
     }
 
 
-def _even_out(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Scale down the heaviest 5% of customers and cap the largest 1% of cells, so that no
-    component is spent on one customer or one basket."""
-    norms = np.sqrt(matrix.power(2).sum(axis=1))
-    even = (sparse.diags_array(np.minimum(1, np.quantile(norms, 0.95) / norms)) @ matrix).tocsr()
-    return even.minimum(np.quantile(even.data, 0.99))
+def _even_out(matrix: sparse.csr_array, weekdays: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """Temper what least squares would spend a component on: one busy day, customer or basket.
+
+    Each weekday is divided by the root of its norm (also returned), the heaviest 5% of customers
+    are scaled down to the rest, and the largest 1% of cells are capped.
+    """
+    days = np.sqrt(matrix.power(2).sum(axis=0).reshape(-1, weekdays).sum(axis=0))
+    days = np.sqrt(np.maximum(days / days.mean(), 0.5))
+    even = matrix @ sparse.diags_array(np.resize(1 / days, matrix.shape[1]))
+    norms = np.sqrt(even.power(2).sum(axis=1))
+    even = (sparse.diags_array(np.minimum(1, np.quantile(norms, 0.95) / norms)) @ even).tocsr()
+    return even.minimum(np.quantile(even.data, 0.99)), days
 
 
 def _fit_ranks(
