@@ -35,7 +35,7 @@ def test_the_best_errors(tensor, solver, seed):
 
 
 def test_three_rhythms_and_segments_that_are_not_about_volume(receipts, tensor):
-    rhythms = sl.choose_rank(tensor, restarts=2, bootstraps=2).rhythms
+    rhythms = sl.choose_rank(tensor, restarts=2, bootstraps=2, seed=1).rhythms
     assert rhythms.names == ["Mon-Fri", "Saturday", "Sunday"]
     np.testing.assert_allclose(rhythms.volume_shares, [0.53, 0.28, 0.19], atol=0.005)
     members = sl.segment(rhythms, receipts).assign(receipts)

@@ -53,7 +53,8 @@ def choose_rank(
 
     Going up from 1, a rank takes the place of the last one accepted if
 
-    - it predicts held-out weeks better, by two standard errors and by 1% of what rank 1 explains;
+    - it predicts held-out weeks better, by two standard errors and, for each component added, by
+      1% of what rank 1 explains;
     - random halves of the customers give the same components (a match of 0.8 in 3 splits of 9); and
     - no two of its components have the same weekday profile (cosine under 0.98).
 
@@ -91,7 +92,7 @@ def choose_rank(
             "gain": gains.sum(),
             "gain_se": gains.std() * np.sqrt(len(gains)),
         }
-        row["verdict"] = _verdict(row)
+        row["verdict"] = _verdict(row, added=rank - chosen)
         chosen = rank if row["verdict"] == "accepted" else chosen
         rows.append(row)
     weekdays, weeks = whole[chosen]
@@ -100,13 +101,13 @@ def choose_rank(
     return RankChoice(chosen, pd.DataFrame(rows), rhythms, len(buyers))
 
 
-def _verdict(row: dict[str, Any]) -> str:
+def _verdict(row: dict[str, Any], added: int) -> str:
     faults = {
-        "predicts no better": row["gain"] < max(MIN_GAIN, 2 * row["gain_se"]),
+        "gains too little": row["gain"] < max(MIN_GAIN * added, 2 * row["gain_se"]),
         "halves disagree": row["split_half_match"] < MIN_MATCH,
         "repeats a profile": row["degeneracy"] >= MAX_DEGENERACY,
     }
-    found = [fault for fault, present in faults.items() if present and row["rank"] > 1]
+    found = [fault for fault, present in faults.items() if present and added]
     return "; ".join(found) or "accepted"
 
 
