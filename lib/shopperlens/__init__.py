@@ -29,6 +29,8 @@ _HOMES = {
     "Segments": "rhythms.segments",
     "segment": "rhythms.segmenting",
     "association": "rhythms.association",
+    "fit_models": "report.fitting",
+    "load_models": "report.models",
 }
 __all__ = list(_HOMES)
 

@@ -1,9 +1,11 @@
 """The command line. It reads flags and calls the library, which is imported only when needed."""
 
 import argparse
+import contextlib
 import io
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from shopperlens.common.errors import InputError
@@ -30,11 +32,12 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"shopperlens: {message}. See '{self.prog} --help'.\n")
 
 
-def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+def add_reading_flags(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     """The receipts, and the flags that say how to read them."""
     parser.add_argument(
         "receipts",
         metavar="RECEIPTS",
+        nargs="?" if optional else None,
         help="a CSV, text, Excel or Parquet file, or a folder or quoted glob",
     )
     group = parser.add_argument_group(
@@ -65,16 +68,78 @@ def _check(flags: argparse.Namespace) -> None:
     print(check_receipts(flags.receipts, **reading_options(flags)))
 
 
+def _report(flags: argparse.Namespace) -> None:
+    reading = reading_options(flags)
+    own = [flags.receipts, flags.demographics, flags.members_id, *reading.values()]
+    if flags.example and any(value is not None for value in own):
+        raise InputError("--example takes no file and no flag for reading one. Leave it out.")
+    if not flags.example and not flags.receipts:
+        raise InputError("Name the receipts, or give --example.")
+    from shopperlens.report.commands import report
+
+    names = ("members_id", "measure", "first_day", "confidence", "device")
+    settings = {name: getattr(flags, name) for name in names}
+    print(report(flags.out, flags.receipts, flags.demographics, reading, **settings))
+
+
+def _score(flags: argparse.Namespace) -> None:
+    from shopperlens.report.commands import score
+
+    files = flags.receipts, flags.demographics, flags.members_id
+    print(score(flags.folder, flags.out, *files, reading_options(flags)))
+
+
+def _probability(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a probability from 0 to 1")
+
+
+def _add_files(parser: argparse.ArgumentParser, out: str, meaning: str) -> None:
+    parser.add_argument("--out", metavar=out, type=Path, required=True, help=meaning)
+    parser.add_argument("--demographics", metavar="FILE", help="a members' list")
+    parser.add_argument(
+        "--members-id-col", dest="members_id", metavar="NAME", help="its column of customers"
+    )
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the analysis", "The first choice is the default.").add_argument
+    days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+    measures = ["lines", "visits", "quantity", "amount"]
+    add("--measure", choices=measures, default="lines", help="what the rhythms count")
+    add("--first-day", choices=days, default="Monday", type=str.title, help="of the week")
+    meaning = "leave an attribute unknown below this probability (default: 0)"
+    add("--confidence", metavar="P", type=_probability, default=0.0, help=meaning)
+    add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where models are fitted")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="shopperlens",
         description="Who the shoppers are and when they shop, from their receipts.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    summary = "show how receipts are read, and which lines are left out"
-    check = commands.add_parser("check", help=summary, description=f"{summary.capitalize()}.")
+
+    def command(name: str, run: Any, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        added.set_defaults(run=run)
+        return added
+
+    check = command("check", _check, "show how receipts are read, and which lines are left out")
     add_reading_flags(check)
-    check.set_defaults(run=_check)
+
+    report = command("report", _report, "write a report, a row for every customer, and the models")
+    report.add_argument("--example", action="store_true", help="use the Complete Journey data")
+    _add_files(report, "DIR", "the folder to write")
+    add_reading_flags(report, optional=True)
+    _add_settings(report)
+
+    score = command("score", _score, "apply a report's models to later receipts, read the same way")
+    score.add_argument("folder", metavar="DIR", type=Path, help="a folder that report wrote")
+    _add_files(score, "FILE", "the CSV or Parquet file to write")
+    add_reading_flags(score)
     return parser
 
 

@@ -1,0 +1,1 @@
+"""Where the two halves meet: fit both, score every customer, and write the report."""

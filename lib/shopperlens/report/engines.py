@@ -1,0 +1,78 @@
+"""Whole customers, a memory-sized batch at a time, out of pandas, DuckDB or Spark."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopperlens.data.counts import Lines, Receipts, encode
+
+FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000  # the most that one fit reads
+BATCH_LINES = 2_000_000
+
+
+def on_spark(receipts: Receipts) -> bool:
+    return Lines(receipts).frame.implementation.is_spark_like()
+
+
+def line_counts(receipts: Receipts) -> pd.Series:
+    """Every customer's number of lines bought, sorted by customer."""
+    counted = Lines(receipts).count(nw.lit(1))
+    return pd.Series(counted.matrix.sum(axis=1).astype("int64"), counted.customers)
+
+
+def sample(lines: pd.Series, seed: int, most: int = FIT_CUSTOMERS) -> pd.Index:
+    """As many of these customers as one fit reads, drawn at random: usually all."""
+    drawn = lines.iloc[np.random.default_rng(seed).permutation(len(lines))[:most]]
+    return drawn.index[drawn.cumsum() - drawn < FIT_LINES].sort_values()
+
+
+def fetch(receipts: Receipts, customers: pd.Index | None = None) -> pd.DataFrame:
+    """The lines of some customers, or of all, in pandas."""
+    lines = Lines(receipts, customers)
+    if not lines.in_memory:
+        return _to_pandas(lines.frame.lazy().collect(backend="pyarrow").to_native())
+    if customers is None:
+        return receipts
+    rows, names = encode(receipts["customer"])
+    return receipts[np.append(names.isin(customers), False)[rows]]
+
+
+def batches(receipts: Receipts) -> Iterator[pd.DataFrame]:
+    """Every customer's lines in exactly one pandas frame. DuckDB deals them out in one pass."""
+    lines = Lines(receipts)
+    relation = lines.frame.to_native()
+    if not lines.frame.implementation.is_duckdb() or (count := len(relation)) <= BATCH_LINES:
+        yield fetch(receipts)
+        return
+    dealt = relation.project(f"*, hash(customer) % {count // BATCH_LINES + 1} AS _batch")
+    with tempfile.TemporaryDirectory(prefix="shopperlens-") as folder:
+        dealt.write_parquet(str(Path(folder, "lines")), partition_by=["_batch"])
+        for batch in sorted(Path(folder, "lines").iterdir()):
+            yield _to_pandas(pq.read_table(batch, partitioning=None))
+
+
+def on_executors(
+    receipts: Receipts, work: Callable[[pd.DataFrame], pd.DataFrame], schema: pa.Schema
+) -> Any:
+    """A Spark frame of what `work` makes of each batch. No line comes to the driver."""
+    from pyspark.sql import functions
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    def apply(lines: pa.Table) -> pa.Table:
+        done = work(_to_pandas(lines)).reset_index()
+        return pa.Table.from_pandas(done, preserve_index=False).cast(schema)
+
+    frame = Lines(receipts).frame.to_native().dropna(subset="customer")
+    batch = functions.pmod(functions.xxhash64("customer"), frame.count() // BATCH_LINES + 1)
+    return frame.groupBy(batch).applyInArrow(apply, from_arrow_schema(schema))
+
+
+def _to_pandas(lines: pa.Table) -> pd.DataFrame:
+    return lines.to_pandas(strings_to_categorical=True, date_as_object=False)

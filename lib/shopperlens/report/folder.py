@@ -1,0 +1,87 @@
+"""The output folder: our files are replaced together or not at all, and no other is touched."""
+
+import hashlib
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from shopperlens.common.errors import InputError
+
+LEDGER = ".shopperlens-files"  # the checksum and name of each file that the last run wrote
+_IGNORE, _DRAFT = ".gitignore", ".shopperlens-draft-"
+
+
+@contextmanager
+def publishing(out: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Give an empty folder. If the block succeeds, what it wrote there, which is among `names`,
+    takes the place of the last run's files in `out`."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    _ours(out, names)
+    _require_ignored(out, names)
+    with ExitStack() as cleanup:
+        if not out.exists():
+            out.mkdir(parents=True)
+            cleanup.callback(lambda: None if any(out.iterdir()) else out.rmdir())
+        work = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out)))
+        (work / _IGNORE).write_text("*\n")
+        new, old = work / "new", work / "old"
+        new.mkdir()
+        old.mkdir()
+        yield new
+
+        (new / LEDGER).write_text("".join(f"{_entry(file)}\n" for file in sorted(new.iterdir())))
+        if not (out / _IGNORE).exists():
+            shared = any(not entry.name.startswith(_DRAFT) for entry in out.iterdir())
+            ignored = [f"/{name}" for name in (*names, LEDGER, _IGNORE)] if shared else ["*"]
+            (new / _IGNORE).write_text("\n".join(ignored) + "\n")
+        moves = [(file, old / file.name) for file in _ours(out, names)]
+        _move_all(moves + [(file, out / file.name) for file in sorted(new.iterdir())])
+    for abandoned in out.glob(f"{_DRAFT}*"):  # by a run that was killed
+        shutil.rmtree(abandoned, ignore_errors=True)
+
+
+def _ours(out: Path, names: Sequence[str]) -> list[Path]:
+    """The files to replace. One that we did not write, or that was edited since, is refused."""
+    ledger = out / LEDGER
+    written = ledger.read_text().splitlines() if ledger.is_file() else []
+    present = [out / name for name in names if (out / name).exists() or (out / name).is_symlink()]
+    for file in present:
+        if file.is_symlink() or not file.is_file() or _entry(file) not in written:
+            raise InputError(
+                f"{file} would be replaced, and shopperlens did not write it or it was edited "
+                "since. Move it, or give --out another folder."
+            )
+    return present + [ledger] * ledger.is_file()
+
+
+def _entry(file: Path) -> str:
+    with file.open("rb") as stream:
+        return f"{hashlib.file_digest(stream, 'sha256').hexdigest()}  {file.name}"
+
+
+def _require_ignored(out: Path, names: Sequence[str]) -> None:
+    """A `.gitignore` that is there already cannot be ours to change, so it must do the job."""
+    if (out / _IGNORE).exists() and shutil.which("git"):
+        asked = subprocess.run(["git", "check-ignore", *names], cwd=out, capture_output=True)
+        if asked.returncode in (0, 1) and len(asked.stdout.split()) < len(names):
+            raise InputError(
+                f"git would not ignore the customers' results in {out}, which has a .gitignore "
+                "of its own. Give --out a new folder."
+            )
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Rename every file, or put them all back: one may be open in a spreadsheet."""
+    try:
+        for source, target in moves:
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            with suppress(OSError):
+                if not source.exists():
+                    target.rename(source)
+        raise

@@ -1,0 +1,145 @@
+"""The tables that a report or a scoring starts from, and the memory of how they were read."""
+
+import json
+import sys
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shopperlens.common.errors import InputError
+from shopperlens.data import complete_journey
+from shopperlens.data.account import Account
+from shopperlens.data.counts import Lines, Receipts
+from shopperlens.data.customers import match_customers, opt_outs
+from shopperlens.data.members import load_demographics
+from shopperlens.data.receipts import scan_receipts
+
+MEMORY = "reading.json"
+_DATE_FORMATS = {"day first": "%d/%m/%Y", "month first": "%m/%d/%Y"}
+_DECIMALS = {"decimal comma": ",", "decimal point": "."}
+
+
+@dataclass(frozen=True, repr=False)
+class Inputs:
+    """Receipts in any engine, the demographics of their customers, and what reading them found."""
+
+    receipts: Receipts
+    demographics: pd.DataFrame | None
+    account: Account
+    reading: dict[str, Any] = field(default_factory=dict)  # the options that were given
+    members_id: str | None = None
+    notes: list[str] = field(default_factory=list)  # on the demographics
+
+    def remember(self, folder: Path) -> None:
+        """Write what `read_again` needs."""
+        account = self.account.to_dict()
+        memory = {"reading": self.reading, "members_id": self.members_id, "account": account}
+        (folder / MEMORY).write_text(json.dumps(memory | {"notes": self.notes}, indent=2))
+
+
+def example(name: str) -> Inputs:
+    """The data that comes with the package."""
+    if name != "complete_journey":
+        raise InputError(f"The example is 'complete_journey', not {name!r}. Name your own files.")
+    receipts, account = complete_journey.receipts_and_account()
+    return Inputs(receipts, complete_journey.demographics(), account)
+
+
+def read(
+    receipts: str | Path,
+    demographics: str | Path | None = None,
+    members_id: str | None = None,
+    **reading: Any,
+) -> Inputs:
+    """Stream the receipts into DuckDB, with the options of `read_receipts`."""
+    reading = {name: value for name, value in reading.items() if value is not None}
+    _import_duckdb()
+    lines, account = scan_receipts(receipts, **reading)
+    if not demographics:
+        return Inputs(lines, None, account, reading)
+    column = account.columns["customer"]
+    listed = opt_outs(reading.get("exclude"), column)
+    keys = [members_id] if members_id else [None, column]
+    known, notes = _members(demographics, keys, listed, Lines(lines).customers)
+    return Inputs(lines, known, account, reading, members_id, notes)
+
+
+def recall(folder: Path) -> dict[str, Any]:
+    """What `Inputs.remember` wrote, with its `account` as an object."""
+    try:
+        memory = json.loads((folder / MEMORY).read_bytes())
+        return memory | {"account": Account.from_dict(memory["account"])}
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{folder} has no readable {MEMORY}. Name a folder that 'shopperlens report' wrote."
+        ) from None
+
+
+def read_again(
+    folder: Path,
+    receipts: str | Path,
+    demographics: str | Path | None = None,
+    members_id: str | None = None,
+    **given: Any,
+) -> Inputs:
+    """Read a later file as the first was read, except where options are `given`.
+
+    A month's dates or numbers may read both ways where the year's did not; the year settles them.
+    """
+    memory = recall(folder)
+    first = memory["account"]
+    reading = memory["reading"] | {name: v for name, v in given.items() if v is not None}
+    column = reading.get("customer") or first.columns.get("customer")
+    lists = memory["reading"].get("exclude"), given.get("exclude")
+    reading["exclude"] = _still_opted_out(*lists, column)
+    files = receipts, demographics, members_id or memory["members_id"]
+    settled = {
+        "date_format": next(
+            (v for k, v in _DATE_FORMATS.items() if k in (first.dates or "")), None
+        ),
+        "decimal": _DECIMALS.get(first.numbers),
+    }
+    try:
+        return read(*files, **reading)
+    except InputError as error:
+        asked = {k: v for k, v in settled.items() if v and f"--{k.replace('_', '-')}" in str(error)}
+        if not asked.keys() - reading.keys():
+            raise
+    return read(*files, **settled | reading)
+
+
+def _import_duckdb() -> None:
+    """As in a script. In Jupyter without ipywidgets it refuses to turn its progress bar off."""
+    if "__file__" not in (main := vars(sys.modules["__main__"])):
+        main["__file__"] = ""
+        import_module("duckdb")
+        del main["__file__"]
+
+
+def _still_opted_out(earlier: str | None, newer: str | None, column: str | None) -> set[str]:
+    """The report's own list, as it stands today, together with any new one."""
+    if earlier and not Path(earlier).exists():
+        if not newer:
+            raise InputError(
+                f"The report left out the customers listed in {earlier}, which is no longer "
+                "there. Give today's list with --exclude."
+            )
+        earlier = None
+    return opt_outs(earlier, column) | opt_outs(newer or None, column)
+
+
+def _members(
+    path: str | Path, keys: list[str | None], listed: set[str], customers: pd.Index
+) -> tuple[pd.DataFrame, list[str]]:
+    """The members' list under the first of its possible `keys` that matches the receipts."""
+    problems = []
+    for key in keys:
+        try:
+            members, notes = load_demographics(path, key, exclude=listed)
+            return match_customers(customers, members), notes
+        except InputError as error:
+            problems.append(str(error).replace("--customer-col", "--members-id-col"))
+    raise InputError(min(problems, key=lambda problem: "--members-id-col" in problem))

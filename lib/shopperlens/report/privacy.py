@@ -1,0 +1,51 @@
+"""No group of fewer than ten customers is shown, or can be worked out by subtraction.
+
+Small groups are merged, not blanked: a blank beside a total gives itself away.
+"""
+
+import numpy as np
+import pandas as pd
+
+SMALLEST = 10
+MOST = 8  # groups that a reader can take in
+
+
+def merged(
+    counts: pd.Series | pd.DataFrame, ordered: bool = False, smallest: int = SMALLEST
+) -> pd.Series:
+    """The name to show each row of `counts` under, so that no cell is below `smallest`.
+
+    The weakest row joins the smallest other, or its smaller neighbour if they are `ordered`.
+
+    >>> merged(pd.Series({"F": 60, "M": 40, "X": 3})).tolist()
+    ['F', 'M or other', 'M or other']
+    """
+    cells = pd.DataFrame(counts).to_numpy()
+    groups = [[row] for row in range(len(cells))]
+    while len(groups) > 1:
+        sums = np.array([cells[group].sum(axis=0) for group in groups])
+        weak = int(sums.min(axis=1).argmin())
+        if sums[weak].min() >= smallest and len(groups) <= MOST:
+            break
+        near = [k for k in range(len(groups)) if k != weak and (not ordered or abs(k - weak) == 1)]
+        first, second = sorted([weak, min(near, key=lambda k: sums[k].sum())])
+        groups[first] = sorted(groups[first] + groups.pop(second))
+    names = pd.Series("", counts.index, dtype="str")
+    for group in groups:
+        shown = [str(counts.index[row]) for row in group if ordered or cells[row].sum() >= SMALLEST]
+        if len(shown) > 3:
+            shown = [f"{shown[0]} to {shown[-1]}"] if ordered else []
+        hidden = not ordered and len(shown) < len(group)
+        names.iloc[group] = " or ".join(shown + ["other"] * hidden)
+    return names
+
+
+def regroup(labels: pd.Series, names: pd.Series) -> pd.Series:
+    """Labels under the `names` that `merged` gave, in the same order."""
+    kind = pd.CategoricalDtype(names.unique(), getattr(labels.dtype, "ordered", False))
+    return labels.astype(object).map(names).astype(kind)
+
+
+def about(customers: int) -> str:
+    """A count that tells nothing when taken from a total."""
+    return f"about {customers // SMALLEST * SMALLEST:,}"

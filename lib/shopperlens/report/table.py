@@ -1,0 +1,53 @@
+"""The customers' table as a file: CSV that a spreadsheet takes as text, or Parquet."""
+
+import csv
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopperlens.common.archive import replacing
+
+CUSTOMERS = "customers.csv"
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write `Models.score`'s table whole, or not at all."""
+    table = table.reset_index()
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".parquet":
+            table.to_parquet(draft, index=False)
+            return
+        texts = table.select_dtypes(exclude="number").astype("str").apply(inert)
+        table[texts.columns] = texts
+        header = inert(table.columns.to_series())
+        plain = all(
+            column.dropna().str.isascii().all() for _, column in [*texts.items(), (0, header)]
+        )
+        # Without the byte-order mark, Excel takes UTF-8 for the local code page.
+        encoding = "utf-8" if plain else "utf-8-sig"
+        table.to_csv(
+            draft, index=False, header=list(header), encoding=encoding, lineterminator="\n"
+        )
+
+
+def has_columns(path: Path, names: list[str]) -> bool:
+    """Whether a file is a table that `write_table` made under these names."""
+    try:
+        if path.suffix.lower() == ".parquet":
+            return pq.read_schema(path).names == names
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return next(csv.reader(file), None) == inert(pd.Series(names)).tolist()
+    except (OSError, UnicodeError, csv.Error, pa.ArrowException):
+        return False
+
+
+def inert(texts: pd.Series) -> pd.Series:
+    """An apostrophe before what a spreadsheet would run. A signed number runs nothing.
+
+    >>> inert(pd.Series(["007", "=1+1", "+4477", "-2+3"])).tolist()
+    ['007', "'=1+1", '+4477', "'-2+3"]
+    """
+    runs = texts.str.match(r"\s*[-+=@]") & ~texts.str.fullmatch(r"[-+]\d+(\.\d+)?")
+    return texts.mask(runs, "'" + texts)
