@@ -46,8 +46,10 @@ def test_evidence_from_a_sample_still_fits_everyone():
 
 @pytest.mark.parametrize("customers", [1, 12])
 def test_a_few_customers_show_no_rhythm(customers):
-    choice = sl.choose_rank(planted_tensor(1, customers, 3, rate=3), [2, 3], **QUICK)
+    tensor = planted_tensor(1, customers, 3, rate=3)
+    choice = sl.choose_rank(tensor, [2, 3], **QUICK)
     assert choice.rank == 1
+    np.testing.assert_allclose(choice.rhythms.weekdays.squeeze(), tensor.sum((0, 2)) / tensor.sum())
     assert np.isfinite(choice.table.select_dtypes("number")).all(axis=None)
 
 

@@ -20,7 +20,7 @@ def busy_days(profile: pd.Series) -> str:
 
     >>> days = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
     >>> busy_days(pd.Series([5, 1, 4, 0, 0, 3, 5], days))
-    'Wed, Sat-Mon'
+    'Wed/Sat-Mon'
     """
     busy = (profile >= profile.max() / 2).to_numpy()
     days = [day if isinstance(day, str) else f"day {day}" for day in profile.index]
@@ -31,7 +31,7 @@ def busy_days(profile: pd.Series) -> str:
     short = [day[:3] if day.isalpha() else day for day in days]
     order = np.roll(np.arange(len(busy)), -busy.argmin() if busy[-1] else 0)
     runs = [[short[day] for day in run] for on, run in groupby(order, busy.__getitem__) if on]
-    return ", ".join(run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return "/".join(run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def name_segments(medoids: pd.DataFrame, typical: np.ndarray) -> list[str]:

@@ -40,7 +40,7 @@ def elbow(comparison: pd.DataFrame) -> int:
 def clusters(loadings: pd.DataFrame, k: int, seed: int = 0) -> pd.Series:
     """Each customer's k-medoids cluster, numbered from the lightest medoid to the heaviest."""
     points = loadings.to_numpy()
-    medoids = points[k_medoids(points, k, seed)]
+    medoids = points[k_medoids(points, k, seed, starts=30)]  # its optima are many and close
     labels = nearest(points, medoids[medoids.sum(axis=1).argsort()])
     return pd.Series([f"Cluster {label + 1}" for label in labels], loadings.index, name="cluster")
 

@@ -81,16 +81,18 @@ def evidence(table: pd.DataFrame, rank: int) -> Figure:
     figure, grid = plt.subplots(2, 2, figsize=(9, 6.4))
     axes = grid.ravel()
     panels = {
-        "held_out_error": ("Are unseen weeks predicted better?", "Held-out relative error"),
+        "gain": ("Are unseen weeks predicted better?", "Gain on the last rank accepted"),
         "split_half_match": ("Do halves of the customers agree?", "Match of the worst component"),
         "degeneracy": ("Is a weekday profile repeated?", "Highest cosine of two profiles"),
         "core_consistency": ("Is the best run's core consistent? (no vote)", ""),
     }
     for ax, (column, (title, label)) in zip(axes, panels.items(), strict=True):
         ax.axvspan(rank - 0.25, rank + 0.25, color="#f3e6b3", lw=0, label="Chosen rank")
-        sns.lineplot(table, x="rank", y=column, marker="o", color=_INK, legend=False, ax=ax)
+        shown = table if column == "core_consistency" or len(table) == 1 else table[1:]
+        sns.lineplot(shown, x="rank", y=column, marker="o", color=_INK, legend=False, ax=ax)
         ax.set(title=title, xlabel="Rank", ylabel=label, xticks=table["rank"])
-    axes[0].ticklabel_format(axis="y", useOffset=False)
+    axes[0].plot(table["rank"][1:], table["gain_needed"][1:], "_--", color=GREY)
+    axes[0].yaxis.set_major_formatter(PercentFormatter(1))
     axes[1].axhline(MIN_MATCH, color=GREY, ls="--", label="The rule's limit")
     axes[2].axhline(MAX_DEGENERACY, color=GREY, ls="--", label="The rule's limit")
     axes[3].vlines(

@@ -90,24 +90,28 @@ def choose_rank(
             "degeneracy": degeneracy(whole[rank][0]),
             "held_out_error": np.sqrt(max(1 - explained[rank].sum(), 0)),
             "gain": gains.sum(),
-            "gain_se": gains.std() * np.sqrt(len(gains)),
+            "gain_needed": max(MIN_GAIN * (rank - chosen), 2 * gains.std() * np.sqrt(len(gains))),
         }
-        row["verdict"] = _verdict(row, added=rank - chosen)
+        row["verdict"] = _verdict(row)
         chosen = rank if row["verdict"] == "accepted" else chosen
         rows.append(row)
-    weekdays, weeks = whole[chosen]
-    final = factorise(Cells(tensor.matrix, where), weekdays[None] * day_scales, weeks[None])
-    rhythms = Rhythms.from_profiles(tensor, *final.profiles(0))
+    if chosen == 1:  # least squares would lean to the busiest day; the totals are the plain truth
+        totals = tensor.totals.to_numpy()
+        profiles = totals.sum(axis=0)[None], totals.sum(axis=1)[None]
+    else:
+        starts = whole[chosen][0][None] * day_scales, whole[chosen][1][None]
+        profiles = factorise(Cells(tensor.matrix, where), *starts).profiles(0)
+    rhythms = Rhythms.from_profiles(tensor, *profiles)
     return RankChoice(chosen, pd.DataFrame(rows), rhythms, len(buyers))
 
 
-def _verdict(row: dict[str, Any], added: int) -> str:
+def _verdict(row: dict[str, Any]) -> str:
     faults = {
-        "gains too little": row["gain"] < max(MIN_GAIN * added, 2 * row["gain_se"]),
+        "gains too little": row["gain"] < row["gain_needed"],
         "halves disagree": row["split_half_match"] < MIN_MATCH,
         "repeats a profile": row["degeneracy"] >= MAX_DEGENERACY,
     }
-    found = [fault for fault, present in faults.items() if present and added]
+    found = [fault for fault, present in faults.items() if present and row["rank"] > 1]
     return "; ".join(found) or "accepted"
 
 
