@@ -78,7 +78,7 @@ def core_consistency(runs: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 def evidence(table: pd.DataFrame, rank: int) -> Figure:
     """`RankChoice.table` in four panels, with the chosen `rank` shaded."""
-    figure, grid = plt.subplots(2, 2, figsize=(9, 6.4))
+    figure, grid = plt.subplots(2, 2, figsize=(9, 6.4), sharex=True)
     axes = grid.ravel()
     panels = {
         "gain": ("Are unseen weeks predicted better?", "Gain on the last rank accepted"),
