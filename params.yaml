@@ -32,7 +32,7 @@ neural:  # the paper's settings; it gives no patience or limit on epochs
   learning_rate: 0.001
   weight_decay: 0.00001
   stop_on: wF1
-  patience: 25
+  patience: 15
   max_epochs: 300
 
 neural_grid:

@@ -260,3 +260,10 @@ def test_too_much_for_memory_names_the_way_out(tmp_path, monkeypatch):
     monkeypatch.setattr(receipts, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="scan_receipts"):
         load(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize("names", [("a.csv", "b.csv"), ("b.csv", "a.csv")])
+def test_a_status_column_counts_in_whichever_file_has_it(tmp_path, names):
+    save(tmp_path, "Card,SKU\n1,tea\n", names[0])
+    save(tmp_path, "Card,SKU,Status\n2,jam,paid\n3,jam,cancelled\n", names[1])
+    assert sorted(load_receipts(tmp_path)[0]["customer"]) == ["1", "2"]

@@ -138,10 +138,8 @@ def test_a_claim_is_as_strong_as_its_weakest_comparison():
 
 
 def test_picking_the_epoch_on_the_test_set_flatters():
-    runs = released.compare(replace(ETNA, patience=8, max_epochs=8), PROTOCOL).pivot(
-        index="split", columns="model", values="wF1"
-    )
-    gain = runs[released.PEEKING] - runs[released.AS_PUBLISHED]
+    model = replace(ETNA, patience=8, max_epochs=8)
+    gain = released.peek(model, PROTOCOL)["wF1"] - PROTOCOL.compare({"honest": model})["wF1"]
     assert gain.min() >= -1e-9
     assert gain.mean() > 0
 

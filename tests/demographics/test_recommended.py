@@ -38,7 +38,8 @@ def test_ridge_matches_scikit_learn_for_every_fold_and_strength(monkeypatch):
         np.testing.assert_allclose(
             scores[folds == 1, 9, k], expected - targets[rows, 9].mean(), atol=1e-3
         )
-        weights = Ridge(strength).fit(dense[known], targets[known, 9]).coef_
+        parts = [known & (folds != fold) for fold in range(3)]
+        weights = np.mean([Ridge(strength).fit(dense[p], targets[p, 9]).coef_ for p in parts], 0)
         np.testing.assert_allclose(dense.T @ duals[:, 9, k], weights, atol=1e-3)
 
 

@@ -81,9 +81,6 @@ def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]
     _second_thoughts(table, roles, named)
     for place in sorted({*range(len(table.header))} - {*roles.values()}):
         name, sample = table.header[place], table.sample(place)[:5]
-        for role in ("status", "cancelled"):
-            if re.fullmatch(ROLES[role][0], plain(name)):
-                roles[f"{role}:{plain(name)}"] = place
         dated = sample and all(re.match(DATE_LIKE, cell) for cell in sample)
         if dated and named["time"] is None and "time" not in roles:
             raise refuse(table, f"{name!r} holds dates, but perhaps not of the purchase", "time")
@@ -92,7 +89,18 @@ def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]
     kept = {f"context:{name}": locate(table, name, "context") for name in context}
     if roles["customer"] in kept.values():
         raise refuse(table, "the customer cannot be context too, as reports show that", "context")
-    return roles | kept
+    return roles | cancellations(table, roles.values()) | kept
+
+
+def cancellations(table: Table, taken: Iterable[int]) -> dict[str, int]:
+    """The columns that may mark a line as no sale. Each file of an export has its own."""
+    spare = sorted({*range(len(table.header))} - {*taken})
+    return {
+        f"{role}:{plain(table.header[place])}": place
+        for place in spare
+        for role in ("status", "cancelled")
+        if re.fullmatch(ROLES[role][0], plain(table.header[place]))
+    }
 
 
 def _second_thoughts(table: Table, roles: dict[str, int], named: Mapping[str, str | None]) -> None:

@@ -13,7 +13,7 @@ from shopperlens.common.errors import InputError
 
 Receipts = Any  # a pandas frame, a DuckDB relation or a Spark data frame
 ROLES = ("customer", "item", "time", "quantity", "amount")
-DAY = nw.col("time").dt.truncate("1d")
+DAY = nw.col("time").dt.truncate("1d").cast(nw.Datetime())  # or Spark would give it in UTC
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Lines:
             frame = frame.with_columns(nw.col("time").cast(nw.Datetime()))
         elif self.in_memory and getattr(self.schema.get("time"), "time_zone", None):
             frame = frame.with_columns(nw.col("time").dt.replace_time_zone(None))
+        elif getattr(self.schema.get("time"), "time_zone", None):  # the session's wall clock
+            frame = frame.with_columns(nw.col("time").cast(nw.Datetime()))
         if among is not None and not self.in_memory:
             whole = self.schema["customer"].is_numeric()
             customer = nw.col("customer").cast(nw.Int64) if whole else nw.col("customer")
@@ -119,16 +121,18 @@ class Lines:
         matrix = sparse.coo_array(
             (totals[kept], (rows[kept], columns[kept])), shape=(len(customers), len(keys))
         )
-        by_key = matrix.tocsc()
-        used = np.flatnonzero(np.diff(by_key.indptr))
-        return Counts(customers.rename("customer"), keys[used], by_key[:, used].tocsr())
+        # Adding up repeated cells sorts each row or column, so take whichever are the shorter.
+        matrix = (matrix if len(customers) > len(keys) else matrix.tocsc()).tocsr()
+        used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
+        matrix = matrix if len(used) == len(keys) else matrix[:, used]
+        return Counts(customers.rename("customer"), keys[used], matrix)
 
     @cached_property
     def _customers(self) -> tuple[np.ndarray, pd.Index]:
         rows, customers = encode(self.frame["customer"].to_native())
         if self.among is None:
             return rows, customers
-        wanted = customers[customers.isin(self.among)]
+        wanted = customers[within(customers, self.among)]
         return np.append(wanted.get_indexer(customers), -1).astype("int32")[rows], wanted
 
     def _weight(self, measure: str) -> nw.Expr:
@@ -162,6 +166,11 @@ def as_text(names: pd.Index) -> pd.Index:
     if names.dtype.kind == "f":
         names = names.map(lambda value: f"{value:.0f}" if value.is_integer() else value)
     return names.astype("str")
+
+
+def within(names: pd.Index, among: pd.Index) -> np.ndarray:
+    """`names.isin(among)`, which for text runs a loop in Python."""
+    return among.unique().get_indexer(names) >= 0
 
 
 def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:

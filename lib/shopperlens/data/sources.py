@@ -132,6 +132,7 @@ class Source:
                 roles = {
                     role: columns.locate(table, self.parts[0].name(role), role)
                     for role in self.parts[0].roles
+                    if not role.startswith(("status:", "cancelled:"))
                 }
             except InputError:
                 raise InputError(
@@ -139,6 +140,8 @@ class Source:
                     f"{first.header}. Give them the same names, or pick the receipts with a "
                     "pattern such as 'sales*.csv'."
                 ) from None
+            taken = [place for role, place in roles.items() if not role.startswith("context:")]
+            roles |= columns.cancellations(table, taken)
             self.parts.append(Part(table, roles, decimal, hold))
 
     def label(self, part: Part) -> str:

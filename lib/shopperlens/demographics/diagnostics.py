@@ -79,10 +79,11 @@ def by_class(held_out: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_history(held_out: pd.DataFrame) -> pd.DataFrame:
-    """Accuracy in each fifth of customers, from the shortest histories to the longest."""
-    top = held_out[held_out["chosen"]]
-    top = top.assign(fifth=pd.qcut(top["lines"], 5, labels=False, duplicates="drop").fillna(0))
-    return _rates(top, ["attribute", "fifth"]).sort_values("fifth", kind="stable")
+    """Accuracy in each fifth of customers by length of history, and the commonest class's there."""
+    fifth = pd.qcut(held_out["lines"], 5, labels=False, duplicates="drop").fillna(0)
+    rows, by = held_out.assign(fifth=fifth), ["attribute", "fifth"]
+    base = rows.groupby([*by, "class"])["actual"].mean().groupby(by).max().rename("base")
+    return _rates(rows[rows["chosen"]], by).join(base, on=by).sort_values("fifth", kind="stable")
 
 
 def _rates(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Receipts
+from shopperlens.data.counts import Receipts, within
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import (
     Attribute,
@@ -181,7 +181,7 @@ def fit_together(
     for draft, known in zip(drafts, labels, strict=True):
         draft.attributes_, draft.skipped_ = known.attributes, known.skipped
         draft.base_rates_ = known.base_rates
-        draft.items_ = bought.keys[bought.customers.isin(known.customers) @ bought.matrix > 0]
+        draft.items_ = bought.keys[within(bought.customers, known.customers) @ bought.matrix > 0]
     learned = drafts[0]._learn_together(drafts, baskets, labels)
     for model, draft, state in zip(models, drafts, learned, strict=True):
         model.__dict__ = {**vars(draft), "learned_": state}

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from shopperlens.common.device import resolve_device
 from shopperlens.common.errors import InputError
+from shopperlens.data.counts import within
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.batches import make_batches
 from shopperlens.demographics.labels import Heads, Labels
@@ -30,8 +31,8 @@ class Neural(Model):
     """Item embeddings, pooled over a history, under a softmax for each attribute.
 
     Training holds out `validation` of the labelled customers, keeps the epoch that is best there
-    by `stop_on` (`wF1` or `log loss`), and ends `patience` epochs later. With `patience=None` it
-    runs exactly `max_epochs` on every labelled customer.
+    by `stop_on` (`wF1` or `log loss`), and ends when neither that nor the loss has improved for
+    `patience` epochs. With `patience=None` it runs exactly `max_epochs` on every labelled customer.
     """
 
     dimension: int = 100
@@ -39,7 +40,7 @@ class Neural(Model):
     learning_rate: float = 1e-3
     weight_decay: float = 1e-5
     max_epochs: int = 200
-    patience: int | None = 15
+    patience: int | None = 10
     stop_on: str = "log loss"
     validation: float = 1 / 9  # the paper's 8:1:1
     repeats: bool = True
@@ -64,7 +65,7 @@ class Neural(Model):
         cls, models: Sequence[Self], baskets: Baskets, labels: list[Labels]
     ) -> list[dict[str, Any]]:
         bought = baskets.counts("item")
-        places = [bought.keys.isin(model.items_) for model in models]
+        places = [within(bought.keys, model.items_) for model in models]
         vocabulary = np.any(places, axis=0)
         bought = bought.select(keys=bought.keys[vocabulary])
         replicas, teams = [], defaultdict(list)

@@ -1,6 +1,7 @@
 """Figures that compare models. A model keeps its colour and its marker in all of them."""
 
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -79,7 +80,7 @@ def plot_differences(runs: pd.DataFrame, reference: str, metrics: list[str], tit
         dots(pd.DataFrame({n: difference(own, base, metric) for n, own in models.items()}).T, ax)
         ax.axvline(0, color="black", linewidth=0.8)
         ax.set_xlabel(AXES[metric])
-    figure.supxlabel(f"Difference from: {reference}, with its 95% interval", fontsize="medium")
+    figure.supxlabel(f"Each row minus “{reference}”, with its 95% interval", fontsize="medium")
     return figure
 
 
@@ -87,9 +88,12 @@ def plot_by_share(
     runs: pd.DataFrame, metrics: list[str], title: str, published: pd.DataFrame | None = None
 ) -> Figure:
     """The paper's Figure 3: scores against the share of labels observed."""
-    figure, axes = panels(title, len(metrics), 4.4)
+    figure, axes = panels(title, len(metrics), 5)
+    figure.set_figwidth(4 * len(metrics))
     for ax, metric in zip(axes, metrics, strict=True):
-        _curves(runs, metric, runs.groupby("share")["share"].first(), ax)
+        _curves(
+            runs, metric, runs.groupby("share")["share"].first(), lambda x, k: x + 0.009 * k, ax
+        )
         if published is not None:
             for (share, model), value in published[metric].items():
                 ax.scatter(
@@ -106,7 +110,7 @@ def plot_by_share(
     _legend(
         figure,
         axes[0],
-        "Bands: 95% intervals" + ". Hollow marks: published" * (published is not None),
+        "Bars: 95% intervals" + ". Hollow marks: published" * (published is not None),
     )
     return figure
 
@@ -119,26 +123,28 @@ def plot_learning(
     sizes = runs.groupby("share")["known"].mean().round()
     ticks = [*sizes, *([] if published is None else [published.name])]
     for ax, metric in zip(axes, metrics, strict=True):
-        _curves(runs, metric, sizes, ax)
+        _curves(runs, metric, sizes, lambda x, k: x * 1.05**k, ax)
         if published is not None and metric in published:
             hollow = {"facecolor": "white", "edgecolor": look("ETNA")["color"], "zorder": 4}
             ax.scatter(published.name, published[metric], label="ETNA, published", **hollow)
         ax.set(xscale="log", xlabel="Labelled customers")
         ax.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks], rotation=45)
         ax.xaxis.set_minor_locator(NullLocator())
-    _legend(figure, axes[0], "Bands: 95% intervals")
+    _legend(figure, axes[0], "Bars: 95% intervals")
     return figure
 
 
-def _curves(runs: pd.DataFrame, metric: str, places: pd.Series, ax: Axes) -> None:
-    for model, own in runs.groupby("model", sort=False):
-        ends = summarise(own, metric, ["share"]).sort_index()
-        x, style = places[ends.index].to_numpy(), look(model)
+def _curves(runs: pd.DataFrame, metric: str, places: pd.Series, dodge: Callable, ax: Axes) -> None:
+    """A line a model, each set a little aside so that their intervals can be told apart."""
+    models = runs.groupby("model", sort=False)
+    for place, (model, own) in enumerate(models):
+        ends, style = summarise(own, metric, ["share"]).sort_index(), look(model)
+        x = dodge(places[ends.index].to_numpy(), place - (len(models) - 1) / 2)
         size = 10 if style["marker"] == "*" else 6
         sns.lineplot(
             x=x, y=ends["mean"].to_numpy(), label=model, legend=False, ms=size, ax=ax, **style
         )
-        ax.fill_between(x, ends["low"], ends["high"], color=style["color"], alpha=0.1, linewidth=0)
+        ax.vlines(x, ends["low"], ends["high"], color=style["color"], alpha=0.45, linewidth=1)
     ax.set_ylabel(AXES[metric])
 
 

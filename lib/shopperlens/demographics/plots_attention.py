@@ -14,8 +14,10 @@ from shopperlens.demographics.plots import dots, panels
 
 def plot_heat_map(tops: dict[str, pd.DataFrame]) -> Figure:
     """The paper's Figure 4: each attribute's top items, and their weight under every attribute."""
-    down, rows = -(-len(tops) // 2), max(map(len, tops.values()))
-    figure, axes = plt.subplots(down, 2, figsize=(11.5, down * (1.2 + 0.21 * rows)), squeeze=False)
+    across = 3 if len(tops) == 3 else min(2, len(tops))
+    down, rows = -(-len(tops) // across), max(map(len, tops.values()))
+    size = (max(7, min(13, 5.8 * across)), 0.5 + down * (1 + 0.21 * rows))
+    figure, axes = plt.subplots(down, across, figsize=size, squeeze=False)
     most = max(top.max(axis=None) for top in tops.values())
     for ax, (name, top) in zip(axes.flat, tops.items(), strict=False):
         top = top.rename(index=lambda item: item[:34], columns=lambda c: textwrap.fill(c, 9))
@@ -23,7 +25,7 @@ def plot_heat_map(tops: dict[str, pd.DataFrame]) -> Figure:
             top,
             vmin=0,
             vmax=most,
-            cmap="crest",
+            cmap="Blues",
             annot=True,
             fmt=".1f",
             annot_kws={"size": 8},

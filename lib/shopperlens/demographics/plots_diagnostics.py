@@ -1,4 +1,4 @@
-"""Figures of a model's held-out probabilities. Bars and bands are 95% intervals."""
+"""Figures of a model's held-out probabilities. Bands are 95% intervals."""
 
 import pandas as pd
 import seaborn as sns
@@ -57,7 +57,10 @@ def plot_history(fifths: pd.DataFrame) -> Figure:
     attributes = fifths.groupby("attribute")
     figure, axes = panels("Are longer histories easier to read?", len(attributes), 3.1, sharey=True)
     for ax, (name, own) in zip(axes, attributes, strict=True):
-        _rate_line(own, "fifth", PALETTE[0], ax)
+        first = ax is axes[0]
+        _rate_line(own, "fifth", PALETTE[0], ax, "the model" if first else None)
+        label = "commonest class" if first else None
+        sns.lineplot(own, x="fifth", y="base", color=GREY, linestyle="--", label=label, ax=ax)
         ax.set(title=name, xlabel="Median lines, by fifth of customers", ylabel="Share right")
         ax.set_xticks(own["fifth"], [f"{lines:,.0f}" for lines in own["lines"]])
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -12,7 +12,6 @@ from shopperlens.demographics.neural import ETNA
 from shopperlens.demographics.protocol import Protocol
 
 AS_PUBLISHED = "as published"
-PEEKING = "epoch picked on the test set"
 VARIANTS: dict[str, dict[str, Any]] = {
     AS_PUBLISHED: {},
     "repeats kept": {"repeats": True},
@@ -36,11 +35,12 @@ class _Peeking(ETNA):
 
 
 def compare(model: ETNA, protocol: Protocol) -> pd.DataFrame:
-    """New-user scores of each variant, and of a deliberate leak that is there to be measured."""
-    variants = {name: replace(model, **options) for name, options in VARIANTS.items()}
+    """New-user scores of each variant."""
+    return protocol.compare({name: replace(model, **options) for name, options in VARIANTS.items()})
+
+
+def peek(model: ETNA, protocol: Protocol) -> pd.DataFrame:
+    """New-user scores under a deliberate leak, which is there to be measured."""
     splits = [replace(split, known=protocol.labels) for split in protocol.new_user]
     peekers = [_Peeking(**model.get_params(), test=s.scored.index.tolist()) for s in splits]
-    leaked = evaluate(peekers, protocol.baskets, splits).assign(model=PEEKING)
-    return pd.concat([protocol.compare(variants), leaked], ignore_index=True).drop(
-        columns="setting"
-    )
+    return evaluate(peekers, protocol.baskets, splits).assign(model="epoch picked on the test set")

@@ -19,14 +19,15 @@ TARGETS_AT_ONCE = 8
 def cross_fit(
     view: sparse.csr_array, targets: np.ndarray, folds: np.ndarray, device: torch.device
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Out-of-fold scores, and the dual weights of the fit to everyone.
+    """Out-of-fold scores, and the mean of the folds' dual weights.
 
     `targets` is customers x targets, NaN where unknown; both results add an axis of strengths.
-    Scores have mean zero over the customers that were fitted.
+    Scores have mean zero over the customers that were fitted. A refit to everyone would give
+    larger scores than those that the later steps are calibrated on.
     """
     matrix, transposed = SparseMatrix.both_ways(view, device)
     fold = torch.from_numpy(folds).to(device)
-    fits = int(folds.max()) + 2  # the last leaves no one out
+    fits = int(folds.max()) + 1
     kept = fold[:, None] != torch.arange(fits, device=device)
     rows = torch.arange(len(folds), device=device)
     scores, duals = [], []
@@ -37,7 +38,7 @@ def cross_fit(
         fitted = torch.stack([matrix @ (transposed @ dual) for dual in solved])
         fitted -= (fitted * share).sum(dim=1, keepdim=True)
         scores.append(fitted.unflatten(2, (fits, -1))[:, rows, fold])
-        duals.append(solved.unflatten(2, (fits, -1))[:, :, -1])
+        duals.append(solved.unflatten(2, (fits, -1)).mean(dim=2))
     joined = [torch.cat(parts, dim=2).permute(1, 2, 0).cpu().numpy() for parts in (scores, duals)]
     return joined[0], joined[1]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Counts, Lines, Receipts
+from shopperlens.data.counts import Counts, Lines, Receipts, within
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import Labels, spans
 from shopperlens.demographics.metrics import auc, losses
@@ -81,7 +81,7 @@ def compare_with_rest(receipts: Receipts, labelled: pd.Index, seed: int) -> dict
     """How well volume, and the mix of items, tell labelled customers from the others."""
     everyone = receipts.customers if isinstance(receipts, Baskets) else Lines(receipts).customers
     rng = np.random.default_rng(seed)
-    has_label = everyone.isin(labelled)
+    has_label = within(everyone, labelled)
     sides = [everyone[has_label], everyone[~has_label]]
     if min(map(len, sides)) < FEW:
         return {}

@@ -38,7 +38,7 @@ def folds(demographics: pd.DataFrame, count: int, repeats: int, seed: int) -> li
     """The new-user task by repeated cross-validation."""
     splits: list[Split] = []
     for repeat in range(repeats):
-        fold = np.random.default_rng(seed + repeat).permutation(len(demographics)) % count
+        fold = np.random.default_rng(seed + 1000 * repeat).permutation(len(demographics)) % count
         for k in range(count):
             known, scored = demographics[fold != k], demographics[fold == k]
             splits.append(Split(NEW_USER, 1.0, len(splits), 1 / (count - 1), known, scored))
@@ -59,14 +59,15 @@ def reserve(demographics: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def masks(demographics: pd.DataFrame, shares: list[float], count: int, seed: int) -> list[Split]:
-    """The partial-label task: each label is observed with the given chance, or else scored."""
+    """The partial-label task: each label is observed with the given chance, or else scored.
+
+    A mask's labels at one share are among its labels at any higher share.
+    """
     open_to_scoring = demographics.drop(reserve(demographics, seed).index)
     splits = []
     for share in shares:
         for number in range(count):
-            draw = np.random.default_rng([seed, round(share * 1000), number]).random(
-                demographics.shape
-            )
+            draw = np.random.default_rng([seed, 4, number]).random(demographics.shape)
             observed = pd.DataFrame(draw < share, demographics.index, demographics.columns)
             known = demographics.where(observed).dropna(how="all")
             scored = open_to_scoring.where(~observed).dropna(how="all")

@@ -47,6 +47,8 @@ class Replica:
     weights: Weights = field(default_factory=dict)
     epoch: int = 0
     merit: tuple[float, ...] = (-np.inf,)
+    lowest_loss: float = np.inf
+    improved: int = 0  # the last epoch at which the merit or the loss did
 
 
 def train(replicas: list[Replica], recipe: Recipe, heads: Heads, device: torch.device) -> None:
@@ -114,7 +116,7 @@ def _train_team(team: list[Replica], recipe: Recipe, heads: Heads, device: torch
         if recipe.patience is None:
             continue
         _review(team, weights, exam, epoch, recipe, heads)
-        going = [k for k, replica in enumerate(team) if epoch - replica.epoch < recipe.patience]
+        going = [k for k, replica in enumerate(team) if epoch - replica.improved < recipe.patience]
         if not going:
             break
         if len(going) < len(team):
@@ -177,6 +179,8 @@ def _review(
         if recipe.stop_on == "wF1":  # the loss breaks ties, as while all get the commonest class
             guessed = np.stack([part.argmax(axis=1) for part in parts], axis=1)
             merit = (round(scores_of_codes(codes, guessed)[-1], 9), -loss)
+        if merit > replica.merit or loss < replica.lowest_loss:  # F1 may lag behind for long
+            replica.improved, replica.lowest_loss = epoch, min(loss, replica.lowest_loss)
         if merit > replica.merit:
             replica.merit = merit
             _keep(replica, weights, place, epoch)

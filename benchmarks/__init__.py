@@ -1,0 +1,1 @@
+"""Timings beside the peers, on real and generated data: `python run.py bench`."""

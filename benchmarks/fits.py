@@ -1,0 +1,128 @@
+"""Fitting ETNA and the recommended model, beside their peers."""
+
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LogisticRegressionCV
+
+import shopperlens as sl
+from benchmarks import generated
+from benchmarks.timing import timed
+from shopperlens.data import complete_journey, mvp
+from shopperlens.demographics import splits, views
+from shopperlens.demographics.baskets import Baskets
+from shopperlens.demographics.labels import encode_labels
+from shopperlens.demographics.metrics import probability_scores
+from shopperlens.demographics.model import fit_together
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+import padded  # the tests' oracle is the peer
+
+PADDED = "padded PyTorch"
+
+
+def etna(work: str, receipts: pd.DataFrame, cases: list[splits.Split], epochs: int) -> dict:
+    """Both sides start from counted receipts, and take the same steps from the same weights."""
+    baskets = Baskets(receipts[["customer", "item"]])
+    models = [sl.ETNA(max_epochs=epochs, patience=None, seed=k) for k in range(len(cases))]
+
+    def loss() -> float:
+        chances = (
+            m.predict_proba(baskets.only(c.scored.index))
+            for m, c in zip(models, cases, strict=True)
+        )
+        return np.mean(
+            [
+                probability_scores(c.scored, p)["log loss"]
+                for c, p in zip(cases, chances, strict=True)
+            ]
+        )
+
+    ours_s, _ = timed(lambda: fit_together(models, baskets, [case.known for case in cases]))
+    ours, peer_s = loss(), 0.0
+    for model, case in zip(models, cases, strict=True):
+        labels = encode_labels(case.known, baskets.customers, 1)
+        bought = baskets.only(labels.customers).counts("item", model.items_).matrix
+        start = time.perf_counter()
+        model.learned_["weights"] = padded.train(model, bought, labels.codes, labels.sizes)
+        peer_s += time.perf_counter() - start
+    work += f", {epochs} epochs"
+    return {
+        "work": work,
+        "peer": PADDED,
+        "ours_s": ours_s,
+        "peer_s": peer_s,
+        "ours_quality": ours,
+        "peer_quality": loss(),
+    }
+
+
+def recommended(work: str, receipts: pd.DataFrame, case: splits.Split) -> dict:
+    """Both sides start from the receipts, and read the same columns."""
+    receipts = receipts.drop(columns=["time", "amount", "quantity"], errors="ignore")
+
+    def logistic() -> pd.DataFrame:
+        baskets, features = Baskets(receipts, case.known.index.union(case.scored.index)), []
+        known = baskets.customers.isin(case.known.index)
+        for column in ["item", *baskets.lines.context]:
+            counts = baskets.counts(column).matrix
+            rarity = views.rarity(counts[known])
+            features.append(views.weigh(counts[:, rarity > 0], "tf-idf", rarity[rarity > 0]))
+        table, found = sparse.hstack(features, format="csr"), {}
+        for name, labels in case.known.reindex(baskets.customers).items():
+            rows = labels.notna().to_numpy()
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                fit = LogisticRegressionCV(
+                    Cs=np.logspace(-1.5, 1, 6), scoring="neg_log_loss", max_iter=500
+                )
+                fit.fit(table[rows], labels[rows].astype(str))
+            found[name] = pd.DataFrame(fit.predict_proba(table), baskets.customers, fit.classes_)
+        return pd.concat(found, axis=1)
+
+    ours_s, model = timed(lambda: sl.DemographicModel().fit(receipts, case.known))
+    peer_s, theirs = timed(logistic)
+    ours, peer = (
+        probability_scores(case.scored, p)["log loss"]
+        for p in (model.predict_proba(receipts), theirs)
+    )
+    return {
+        "work": work,
+        "peer": "LogisticRegressionCV",
+        "ours_s": ours_s,
+        "peer_s": peer_s,
+        "ours_quality": ours,
+        "peer_quality": peer,
+    }
+
+
+def run() -> Iterator[dict]:
+    """A row a comparison. Quality is the log loss on held-out labels."""
+    if Path("data/mvp").exists():
+        receipts, labels, _ = mvp.tables(Path("data/mvp"))
+        first = splits.folds(labels, 5, 1, 0)[:1]
+        masks = splits.masks(labels, [k / 10 for k in range(1, 10)], 10, 0)
+        etna("warming up", receipts, first, 1)
+        yield etna("ETNA, MVP", receipts, first, 20)
+        yield etna("ETNA, the 90 fits of Figure 3, MVP", receipts, masks, 10)
+        yield recommended("DemographicModel, MVP", receipts, first[0])
+    receipts = complete_journey.receipts()
+    first = splits.folds(complete_journey.demographics(), 5, 1, 0)[:1]
+    types = receipts.assign(item=receipts["type"])
+    yield etna("ETNA, Complete Journey product types", types, first, 30)
+    yield etna("ETNA, Complete Journey products", receipts, first, 15)
+    yield recommended("DemographicModel, Complete Journey", receipts, first[0])
+    receipts, labels = generated.shoppers(6000, 3700, lines=200)
+    first = splits.folds(labels, 5, 1, 0)[:1]
+    yield etna("ETNA, generated: 6,000 customers, 3,700 items", receipts, first, 10)
+    receipts, labels = generated.shoppers(30_000, 25_000, lines=30)
+    yield recommended(
+        "DemographicModel, generated: 30,000 customers, 25,000 items",
+        receipts,
+        splits.folds(labels, 5, 1, 0)[0],
+    )
