@@ -74,6 +74,8 @@ def _run_notebook(parameters: dict[str, Any]) -> None:
     """The notebook is in the package once installed, and beside `lib` in a checkout."""
     places = (root / "notebooks" / "09_report.ipynb" for root in (_PACKAGE, _PACKAGE.parent.parent))
     notebook = next(filter(Path.exists, places))
+    # Threads that spin while they wait make the fits ten times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # The kernel's temporary files hold the lines, and must go even if it is killed.
     usual = tempfile.gettempdir()
     with tempfile.TemporaryDirectory(prefix="shopperlens-") as os.environ["TMPDIR"]:

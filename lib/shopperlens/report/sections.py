@@ -21,6 +21,11 @@ class Card:
     grid: pd.DataFrame | None = None  # shares, as a shaded table
     facts: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def drawn(self) -> bool:
+        """Whether it has more than words."""
+        return bool(self.facts) or any(p is not None for p in (self.days, self.bars, self.grid))
+
 
 @dataclass(frozen=True, repr=False)
 class Section:

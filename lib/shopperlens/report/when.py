@@ -3,50 +3,49 @@
 import pandas as pd
 
 from shopperlens.report.fitting import Fit
-from shopperlens.report.privacy import merged, regroup
+from shopperlens.report.privacy import SMALLEST, merged, regroup
 from shopperlens.report.sections import Card, Section, day, percent, series
 from shopperlens.rhythms.segmenting import MIN_STABILITY
 from shopperlens.rhythms.segments import Segments
 
+EVEN = 0.03  # the gap between the busiest day and the quietest, as a share of the week
 _MEASURES = {"lines": "purchases", "visits": "visits", "quantity": "units sold", "amount": "spend"}
 
 
 def rhythms(fit: Fit[Segments]) -> Section:
-    """The weekly patterns, a card each."""
-    title = "When customers shop"
-    if fit.fitted is None:
+    """The weekly patterns, a card each; or the one pattern of all customers together."""
+    title, segmented = "When customers shop", fit.fitted
+    if segmented is None:
         return Section(title, fit.notes[0])
-    found, what = fit.fitted.rhythms, _MEASURES[fit.fitted.rhythms.measure]
+    found, what = segmented.rhythms, _MEASURES[segmented.rhythms.measure]
     span = f"{len(found.weeks):,} whole weeks from {day(found.weeks.index[0])}"
-    days = found.weekdays
-    if found.rank == 1:  # the plain count says it better than a fit that heavy buyers pull on
-        days = fit.fitted.weekdays.set_axis(found.names, axis=1)
-        busiest = days.iloc[:, 0]
-        finding = (
-            "These receipts show no separate weekly rhythms, only one common pattern. Its busiest "
-            f"day is {busiest.idxmax()}, with {percent(busiest.max())} of {what}."
-        )
-        text = f"Over {span}, no group of customers kept reliably to days of its own."
-    else:
-        mix = [f"{n} ({percent(s)})" for n, s in zip(found.names, fit.fitted.typical, strict=True)]
+    legend = f"Share of {what} on each day, then week by week."
+    followers = segmented.typical * segmented.table["customers"].sum()
+    if found.rank > 1 and followers.min() >= SMALLEST:
+        mix = [f"{n} ({percent(s)})" for n, s in zip(found.names, segmented.typical, strict=True)]
         finding = (
             f"There are {found.rank} weekly rhythms. The average customer splits their {what} "
             f"among {series(mix)}."
         )
         text = (
-            "A rhythm is a pattern of shopping days that comes back week after week. One "
-            f"customer can mix several. These were found in {span}."
+            "A rhythm is a pattern of shopping days that comes back week after week. One customer "
+            f"can mix several. These were found in {span}."
         )
-    cards = [
-        Card(
-            name if found.rank > 1 else "The common pattern",
-            f"Share of {what} on each day, then week by week.",
-            days=days[name],
-            weeks=found.weeks[name],
-        )
-        for name in found.names
-    ]
-    return Section(title, finding, [text, *fit.notes], cards)
+        cards = [
+            Card(name, legend, found.weekdays[name], found.weeks[name]) for name in found.names
+        ]
+        return Section(title, finding, [text, *fit.notes], cards)
+
+    days = _volumes(segmented).sum(axis=1)
+    finding = "These receipts show no separate weekly rhythms, only one common pattern."
+    if found.rank > 1:
+        finding = "There are too few customers to show separate weekly rhythms."
+    if days.max() - days.min() < EVEN:
+        finding += " All days of the week are about equally busy."
+    else:
+        finding += f" The busiest day is {days.idxmax()}, with {percent(days.max())} of {what}."
+    card = Card("All customers", legend, days, found.weeks @ segmented.typical)
+    return Section(title, finding, [f"This is based on {span}.", *fit.notes], [card])
 
 
 def shown_segments(fit: Fit[Segments], table: pd.DataFrame) -> pd.Series | None:
@@ -70,7 +69,7 @@ def segments(fit: Fit[Segments], table: pd.DataFrame) -> Section | None:
         found.table[f"share of {weight}"].groupby(names).sum(),
         _MEASURES.get(weight, weight),
     )
-    days = (found.weekdays * found.table[f"share of {measure}"]).T.groupby(names).sum().T
+    days = _volumes(found).T.groupby(names).sum().T
 
     def size(name: str) -> str:
         return (
@@ -90,3 +89,8 @@ def segments(fit: Fit[Segments], table: pd.DataFrame) -> Section | None:
         for name, count in sizes.items()
     ]
     return Section(title, finding, text, cards)
+
+
+def _volumes(found: Segments) -> pd.DataFrame:
+    """Weekdays x segments, as shares of all purchases."""
+    return found.weekdays * found.table[f"share of {found.rhythms.measure}"]

@@ -53,7 +53,7 @@ def predictions(fit: Fit[DemographicModel], demographics: pd.DataFrame | None) -
     cards, gains = [], {}
     for name, labels in demographics.items():
         sizes = _sizes(labels)
-        alone = _alone(merged(sizes, _ordered(labels)))
+        alone, large = _alone(merged(sizes, _ordered(labels))), sizes.index[sizes >= SMALLEST]
         if name not in quality.index:
             cards.append(Card(name, "Not predicted: it has no two groups to tell apart."))
             continue
@@ -68,7 +68,7 @@ def predictions(fit: Fit[DemographicModel], demographics: pd.DataFrame | None) -
             if gains[name] < 0.01:
                 text = "Receipts improve the odds for each customer, but seldom change the answer."
             shares = {"From receipts": right, f"Always saying “{sizes.idxmax()}”": guessed}
-            mine = signs[(signs["attribute"] == name) & signs["class"].isin(alone)]
+            mine = signs[(signs["attribute"] == name) & signs["class"].isin(large)]
             facts = {
                 f"Signs of “{label}”": _names(rows)
                 for label, rows in mine.groupby("class", sort=False)
@@ -105,7 +105,10 @@ def audience(
             cards.append(Card(name, _TOO_SMALL))
             continue
         declared = sizes.groupby(names, sort=False).sum() / sizes.sum()
-        bars, text = declared.to_frame("share"), f"Among the {about(sizes.sum())} who gave it."
+        bars, text = (
+            declared.to_frame("share"),
+            f"Of those who gave it: {about(sizes.sum())} customers.",
+        )
         estimated = name in learned and len(scores.table) - sizes.sum() >= SMALLEST
         if estimated:
             bars = mix.loc[name].groupby(names).sum().clip(upper=1).reindex(declared.index).dropna()
