@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from shopperlens.demographics.batches import make_batches
 from shopperlens.demographics.labels import Heads, encode_labels
 from shopperlens.demographics.model import fit_together
 from shopperlens.demographics.released import VARIANTS
+from shopperlens.demographics.training import train
 
 RECEIPTS, DEMOGRAPHICS = shoppers(150)
 BOUGHT = Baskets(RECEIPTS).counts("item").matrix
@@ -125,3 +127,15 @@ def test_attention_finds_telling_items_among_a_varying_number_of_idle_ones():
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(sl.InputError, match=next(iter(settings))):
         sl.ETNA(**settings).fit(RECEIPTS, DEMOGRAPHICS)
+
+
+@pytest.mark.parametrize("name", ["SEP", "as published", "all four, as released"])
+def test_training_stays_on_its_device_and_never_reads_from_it(name):
+    """Tensors on the meta device hold no values, so a read fails, as does mixing in a CPU one."""
+    receipts, demographics = shoppers(100, items=3000)
+    model = replace(FAMILY[name], max_epochs=1, patience=None, batch_size=50)
+    labels = encode_labels(demographics, demographics.index, 1)
+    replica = model._replica(Baskets(receipts).counts("item").matrix, labels)
+    train([replica], model._recipe(), Heads(labels.sizes, 1), torch.device("meta"))
+    assert all(values.is_meta for values in replica.weights.values())
+    assert replica.epoch == 1

@@ -1,4 +1,4 @@
-"""Run a notebook by papermill. `python -m shopperlens.common.stage NOTEBOOK DATASET` is a DVC stage."""
+"""Run a notebook by papermill. As a program, given a notebook and a data set, it is a DVC stage."""
 
 import os
 import sys
@@ -35,9 +35,14 @@ def execute(notebook: Path, parameters: dict[str, Any], progress: bool = True) -
 def run_stage(notebook: Path, dataset: str) -> None:
     """Refit one notebook on one data set, and keep it rendered beside its results."""
     project = notebook.resolve().parent.parent
-    for root in ("results", "figures"):  # DVC expects them even of a notebook that is skipped
-        (project / root / dataset / notebook.stem).mkdir(parents=True, exist_ok=True)
+    folders = [project / root / dataset / notebook.stem for root in ("results", "figures")]
+    for folder in folders:  # DVC expects them even of a notebook that is skipped
+        folder.mkdir(parents=True, exist_ok=True)
+    earlier = {file: file.stat().st_mtime_ns for folder in folders for file in folder.iterdir()}
     done = execute(notebook, {"dataset": dataset, "refit": True})
+    for file, written in earlier.items():
+        if file.is_file() and file.stat().st_mtime_ns == written:  # this run did not make it
+            file.unlink()
     _write(done, project / "results" / dataset / notebook.name)
     if papermill.inspect_notebook(str(notebook))["dataset"]["default"] == f'"{dataset}"':
         # The notebook itself shows this data set, so its stored outputs follow the new results.

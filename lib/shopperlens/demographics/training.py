@@ -18,7 +18,7 @@ from shopperlens.demographics.metrics import losses, scores_of_codes
 from shopperlens.demographics.network import Network, Weights
 
 # Embedding values that train at once: what stays in a CPU's cache, or a small part of a GPU.
-ROOM = {"cpu": 1_000_000, "cuda": 100_000_000}
+CPU_ROOM, GPU_ROOM = 1_000_000, 100_000_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def train(replicas: list[Replica], recipe: Recipe, heads: Heads, device: torch.d
         count if network.separate_embeddings or network.transform_relu or network.pooled_tanh else 1
     )
     values = replicas[0].inputs.shape[1] * recipe.dimension * copies
-    size = max(1, ROOM[device.type] // values)
+    size = max(1, (CPU_ROOM if device.type == "cpu" else GPU_ROOM) // values)
     for _, alike in groupby(sorted(replicas, key=steps), key=steps):
         waiting = list(alike)
         for start in range(0, len(waiting), size):

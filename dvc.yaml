@@ -1,0 +1,372 @@
+# A stage lists the modules that its notebook imports, which tests/test_pipeline.py checks. Only the
+# first stage lists the readers: the others depend on its checksum of the clean tables.
+# Results are kept in git, not in DVC's cache, and a failed stage leaves the earlier ones in place.
+stages:
+  01_data_prep:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/01_data_prep.ipynb ${key}
+      deps:
+        - notebooks/01_data_prep.ipynb
+        - ${item.source}
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/account.py
+        - lib/shopperlens/data/attributes.py
+        - lib/shopperlens/data/bands.py
+        - lib/shopperlens/data/cells.py
+        - lib/shopperlens/data/cleaning.py
+        - lib/shopperlens/data/columns.py
+        - lib/shopperlens/data/complete_journey.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/customers.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/dates.py
+        - lib/shopperlens/data/delimited.py
+        - lib/shopperlens/data/members.py
+        - lib/shopperlens/data/mvp.py
+        - lib/shopperlens/data/names.py
+        - lib/shopperlens/data/numbers.py
+        - lib/shopperlens/data/orders.py
+        - lib/shopperlens/data/overview.py
+        - lib/shopperlens/data/receipts.py
+        - lib/shopperlens/data/sources.py
+        - lib/shopperlens/data/tables.py
+      params:
+        - datasets.${key}
+      outs:
+        - results/${key}/01_data_prep.ipynb: &kept {cache: false, persist: true}
+        - results/${key}/01_data_prep: *kept
+        - figures/${key}/01_data_prep: *kept
+
+  02_baselines:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/02_baselines.ipynb ${key}
+      deps:
+        - notebooks/02_baselines.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/device.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/products.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/demographics/baselines
+        - lib/shopperlens/demographics/baskets.py
+        - lib/shopperlens/demographics/batches.py
+        - lib/shopperlens/demographics/experiments.py
+        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/demographics/labels.py
+        - lib/shopperlens/demographics/metrics.py
+        - lib/shopperlens/demographics/model.py
+        - lib/shopperlens/demographics/network.py
+        - lib/shopperlens/demographics/neural.py
+        - lib/shopperlens/demographics/plots.py
+        - lib/shopperlens/demographics/protocol.py
+        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/demographics/training.py
+        - lib/shopperlens/demographics/views.py
+      params:
+        - datasets.${key}
+        - device
+        - seed
+        - splits
+        - baselines
+        - neural
+        - neural_grid
+      outs:
+        - results/${key}/02_baselines.ipynb: *kept
+        - results/${key}/02_baselines: *kept
+        - figures/${key}/02_baselines: *kept
+
+  03_etna:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/03_etna.ipynb ${key}
+      deps:
+        - notebooks/03_etna.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - results/${key}/02_baselines
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/device.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/products.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/demographics/baskets.py
+        - lib/shopperlens/demographics/batches.py
+        - lib/shopperlens/demographics/experiments.py
+        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/demographics/labels.py
+        - lib/shopperlens/demographics/metrics.py
+        - lib/shopperlens/demographics/model.py
+        - lib/shopperlens/demographics/network.py
+        - lib/shopperlens/demographics/neural.py
+        - lib/shopperlens/demographics/plots.py
+        - lib/shopperlens/demographics/protocol.py
+        - lib/shopperlens/demographics/published.py
+        - lib/shopperlens/demographics/released.py
+        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/demographics/training.py
+      params:
+        - datasets.${key}
+        - device
+        - seed
+        - splits
+        - neural
+        - neural_grid
+        - etna
+      outs:
+        - results/${key}/03_etna.ipynb: *kept
+        - results/${key}/03_etna: *kept
+        - figures/${key}/03_etna: *kept
+
+  04_ablations:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/04_ablations.ipynb ${key}
+      deps:
+        - notebooks/04_ablations.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - results/${key}/02_baselines
+        - results/${key}/03_etna
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/device.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/products.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/demographics/baskets.py
+        - lib/shopperlens/demographics/batches.py
+        - lib/shopperlens/demographics/claims.py
+        - lib/shopperlens/demographics/experiments.py
+        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/demographics/labels.py
+        - lib/shopperlens/demographics/metrics.py
+        - lib/shopperlens/demographics/model.py
+        - lib/shopperlens/demographics/network.py
+        - lib/shopperlens/demographics/neural.py
+        - lib/shopperlens/demographics/plots.py
+        - lib/shopperlens/demographics/protocol.py
+        - lib/shopperlens/demographics/published.py
+        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/demographics/training.py
+      params:
+        - datasets.${key}
+        - device
+        - seed
+        - splits
+        - neural
+        - neural_grid
+        - ablations
+      outs:
+        - results/${key}/04_ablations.ipynb: *kept
+        - results/${key}/04_ablations: *kept
+        - figures/${key}/04_ablations: *kept
+
+  05_attention:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/05_attention.ipynb ${key}
+      deps:
+        - notebooks/05_attention.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/device.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/products.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/demographics/attention.py
+        - lib/shopperlens/demographics/baskets.py
+        - lib/shopperlens/demographics/batches.py
+        - lib/shopperlens/demographics/experiments.py
+        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/demographics/labels.py
+        - lib/shopperlens/demographics/metrics.py
+        - lib/shopperlens/demographics/model.py
+        - lib/shopperlens/demographics/network.py
+        - lib/shopperlens/demographics/neural.py
+        - lib/shopperlens/demographics/plots.py
+        - lib/shopperlens/demographics/plots_attention.py
+        - lib/shopperlens/demographics/protocol.py
+        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/demographics/training.py
+      params:
+        - datasets.${key}
+        - device
+        - seed
+        - splits
+        - neural
+        - attention
+      outs:
+        - results/${key}/05_attention.ipynb: *kept
+        - results/${key}/05_attention: *kept
+        - figures/${key}/05_attention: *kept
+
+  06_ntf_rank:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/06_ntf_rank.ipynb ${key}
+      deps:
+        - notebooks/06_ntf_rank.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/device.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/products.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/cells.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/dates.py
+        - lib/shopperlens/rhythms/components.py
+        - lib/shopperlens/rhythms/diagnostics.py
+        - lib/shopperlens/rhythms/names.py
+        - lib/shopperlens/rhythms/nnls.py
+        - lib/shopperlens/rhythms/parafac.py
+        - lib/shopperlens/rhythms/plots_rank.py
+        - lib/shopperlens/rhythms/rank.py
+        - lib/shopperlens/rhythms/sweep.py
+        - lib/shopperlens/rhythms/tensor.py
+      params:
+        - datasets.${key}
+        - device
+        - seed
+        - rank
+      outs:
+        - results/${key}/06_ntf_rank.ipynb: *kept
+        - results/${key}/06_ntf_rank: *kept
+        - figures/${key}/06_ntf_rank: *kept
+
+  07_clusters:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/07_clusters.ipynb ${key}
+      deps:
+        - notebooks/07_clusters.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - results/${key}/06_ntf_rank
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/cells.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/dates.py
+        - lib/shopperlens/rhythms/association.py
+        - lib/shopperlens/rhythms/clustering.py
+        - lib/shopperlens/rhythms/components.py
+        - lib/shopperlens/rhythms/names.py
+        - lib/shopperlens/rhythms/paper_clusters.py
+        - lib/shopperlens/rhythms/plots_segments.py
+        - lib/shopperlens/rhythms/segmenting.py
+        - lib/shopperlens/rhythms/segments.py
+        - lib/shopperlens/rhythms/tensor.py
+        - lib/shopperlens/rhythms/weekend.py
+      params:
+        - datasets.${key}
+        - seed
+        - rank.measure
+        - rank.first_day
+        - clusters
+      outs:
+        - results/${key}/07_clusters.ipynb: *kept
+        - results/${key}/07_clusters: *kept
+        - figures/${key}/07_clusters: *kept
+
+  08_recommended_model:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.common.stage notebooks/08_recommended_model.ipynb ${key}
+      deps:
+        - notebooks/08_recommended_model.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - lib/shopperlens/common/archive.py
+        - lib/shopperlens/common/device.py
+        - lib/shopperlens/common/errors.py
+        - lib/shopperlens/common/products.py
+        - lib/shopperlens/common/prose.py
+        - lib/shopperlens/common/study.py
+        - lib/shopperlens/common/style.py
+        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/demographics/audience.py
+        - lib/shopperlens/demographics/baselines/boosting.py
+        - lib/shopperlens/demographics/baselines/linear.py
+        - lib/shopperlens/demographics/baselines/popular.py
+        - lib/shopperlens/demographics/baskets.py
+        - lib/shopperlens/demographics/batches.py
+        - lib/shopperlens/demographics/blend.py
+        - lib/shopperlens/demographics/contest.py
+        - lib/shopperlens/demographics/diagnostics.py
+        - lib/shopperlens/demographics/experiments.py
+        - lib/shopperlens/demographics/explanations.py
+        - lib/shopperlens/demographics/head.py
+        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/demographics/labels.py
+        - lib/shopperlens/demographics/metrics.py
+        - lib/shopperlens/demographics/model.py
+        - lib/shopperlens/demographics/network.py
+        - lib/shopperlens/demographics/neural.py
+        - lib/shopperlens/demographics/plots.py
+        - lib/shopperlens/demographics/plots_diagnostics.py
+        - lib/shopperlens/demographics/protocol.py
+        - lib/shopperlens/demographics/recommended.py
+        - lib/shopperlens/demographics/ridge.py
+        - lib/shopperlens/demographics/scorer.py
+        - lib/shopperlens/demographics/self_check.py
+        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/demographics/training.py
+        - lib/shopperlens/demographics/views.py
+        - lib/shopperlens/demographics/volume.py
+      params:
+        - datasets.${key}
+        - device
+        - seed
+        - splits
+        - recommended
+      outs:
+        - results/${key}/08_recommended_model.ipynb: *kept
+        - results/${key}/08_recommended_model: *kept
+        - figures/${key}/08_recommended_model: *kept
+
+metrics:
+  - results/complete_journey/01_data_prep/metrics.json
+  - results/complete_journey/02_baselines/metrics.json
+  - results/complete_journey/03_etna/metrics.json
+  - results/complete_journey/04_ablations/metrics.json
+  - results/complete_journey/05_attention/metrics.json
+  - results/complete_journey/06_ntf_rank/metrics.json
+  - results/complete_journey/07_clusters/metrics.json
+  - results/complete_journey/08_recommended_model/metrics.json
+  - results/mvp/01_data_prep/metrics.json
+  - results/mvp/02_baselines/metrics.json
+  - results/mvp/03_etna/metrics.json
+  - results/mvp/04_ablations/metrics.json
+  - results/mvp/05_attention/metrics.json
+  - results/mvp/08_recommended_model/metrics.json
+
+plots:
+  - figures/complete_journey
+  - figures/mvp

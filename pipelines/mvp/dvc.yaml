@@ -1,0 +1,264 @@
+# The study on the ETNA authors' data, which `python run.py mvp` fetches before it forces these stages.
+# They list neither the data nor the notebooks, whose stored outputs follow Complete Journey, so
+# `dvc status` stays clean on a machine that has never fetched it.
+stages:
+  01_data_prep:
+    wdir: ../..
+    cmd: python -m shopperlens.common.stage notebooks/01_data_prep.ipynb mvp
+    deps:
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/study.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/data/account.py
+      - lib/shopperlens/data/attributes.py
+      - lib/shopperlens/data/bands.py
+      - lib/shopperlens/data/cells.py
+      - lib/shopperlens/data/cleaning.py
+      - lib/shopperlens/data/columns.py
+      - lib/shopperlens/data/complete_journey.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/customers.py
+      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/data/dates.py
+      - lib/shopperlens/data/delimited.py
+      - lib/shopperlens/data/members.py
+      - lib/shopperlens/data/mvp.py
+      - lib/shopperlens/data/names.py
+      - lib/shopperlens/data/numbers.py
+      - lib/shopperlens/data/orders.py
+      - lib/shopperlens/data/overview.py
+      - lib/shopperlens/data/receipts.py
+      - lib/shopperlens/data/sources.py
+      - lib/shopperlens/data/tables.py
+    params:
+      - fetched.mvp
+    outs:
+      - results/mvp/01_data_prep.ipynb: &kept {cache: false, persist: true}
+      - results/mvp/01_data_prep: *kept
+      - figures/mvp/01_data_prep: *kept
+
+  02_baselines:
+    wdir: ../..
+    cmd: python -m shopperlens.common.stage notebooks/02_baselines.ipynb mvp
+    deps:
+      - results/mvp/01_data_prep/metrics.json
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/device.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/products.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/study.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/demographics/baselines
+      - lib/shopperlens/demographics/baskets.py
+      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/experiments.py
+      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/demographics/labels.py
+      - lib/shopperlens/demographics/metrics.py
+      - lib/shopperlens/demographics/model.py
+      - lib/shopperlens/demographics/network.py
+      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/plots.py
+      - lib/shopperlens/demographics/protocol.py
+      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/views.py
+    params:
+      - fetched.mvp
+      - device
+      - seed
+      - splits
+      - baselines
+      - neural
+      - neural_grid
+    outs:
+      - results/mvp/02_baselines.ipynb: *kept
+      - results/mvp/02_baselines: *kept
+      - figures/mvp/02_baselines: *kept
+
+  03_etna:
+    wdir: ../..
+    cmd: python -m shopperlens.common.stage notebooks/03_etna.ipynb mvp
+    deps:
+      - results/mvp/01_data_prep/metrics.json
+      - results/mvp/02_baselines
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/device.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/products.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/study.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/demographics/baskets.py
+      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/experiments.py
+      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/demographics/labels.py
+      - lib/shopperlens/demographics/metrics.py
+      - lib/shopperlens/demographics/model.py
+      - lib/shopperlens/demographics/network.py
+      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/plots.py
+      - lib/shopperlens/demographics/protocol.py
+      - lib/shopperlens/demographics/published.py
+      - lib/shopperlens/demographics/released.py
+      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/demographics/training.py
+    params:
+      - fetched.mvp
+      - device
+      - seed
+      - splits
+      - neural
+      - neural_grid
+      - etna
+    outs:
+      - results/mvp/03_etna.ipynb: *kept
+      - results/mvp/03_etna: *kept
+      - figures/mvp/03_etna: *kept
+
+  04_ablations:
+    wdir: ../..
+    cmd: python -m shopperlens.common.stage notebooks/04_ablations.ipynb mvp
+    deps:
+      - results/mvp/01_data_prep/metrics.json
+      - results/mvp/02_baselines
+      - results/mvp/03_etna
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/device.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/products.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/study.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/demographics/baskets.py
+      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/claims.py
+      - lib/shopperlens/demographics/experiments.py
+      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/demographics/labels.py
+      - lib/shopperlens/demographics/metrics.py
+      - lib/shopperlens/demographics/model.py
+      - lib/shopperlens/demographics/network.py
+      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/plots.py
+      - lib/shopperlens/demographics/protocol.py
+      - lib/shopperlens/demographics/published.py
+      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/demographics/training.py
+    params:
+      - fetched.mvp
+      - device
+      - seed
+      - splits
+      - neural
+      - neural_grid
+      - ablations
+    outs:
+      - results/mvp/04_ablations.ipynb: *kept
+      - results/mvp/04_ablations: *kept
+      - figures/mvp/04_ablations: *kept
+
+  05_attention:
+    wdir: ../..
+    cmd: python -m shopperlens.common.stage notebooks/05_attention.ipynb mvp
+    deps:
+      - results/mvp/01_data_prep/metrics.json
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/device.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/products.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/study.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/demographics/attention.py
+      - lib/shopperlens/demographics/baskets.py
+      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/experiments.py
+      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/demographics/labels.py
+      - lib/shopperlens/demographics/metrics.py
+      - lib/shopperlens/demographics/model.py
+      - lib/shopperlens/demographics/network.py
+      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/plots.py
+      - lib/shopperlens/demographics/plots_attention.py
+      - lib/shopperlens/demographics/protocol.py
+      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/demographics/training.py
+    params:
+      - fetched.mvp
+      - device
+      - seed
+      - splits
+      - neural
+      - attention
+    outs:
+      - results/mvp/05_attention.ipynb: *kept
+      - results/mvp/05_attention: *kept
+      - figures/mvp/05_attention: *kept
+
+  08_recommended_model:
+    wdir: ../..
+    cmd: python -m shopperlens.common.stage notebooks/08_recommended_model.ipynb mvp
+    deps:
+      - results/mvp/01_data_prep/metrics.json
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/device.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/products.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/study.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/demographics/audience.py
+      - lib/shopperlens/demographics/baselines/boosting.py
+      - lib/shopperlens/demographics/baselines/linear.py
+      - lib/shopperlens/demographics/baselines/popular.py
+      - lib/shopperlens/demographics/baskets.py
+      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/blend.py
+      - lib/shopperlens/demographics/contest.py
+      - lib/shopperlens/demographics/diagnostics.py
+      - lib/shopperlens/demographics/experiments.py
+      - lib/shopperlens/demographics/explanations.py
+      - lib/shopperlens/demographics/head.py
+      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/demographics/labels.py
+      - lib/shopperlens/demographics/metrics.py
+      - lib/shopperlens/demographics/model.py
+      - lib/shopperlens/demographics/network.py
+      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/plots.py
+      - lib/shopperlens/demographics/plots_diagnostics.py
+      - lib/shopperlens/demographics/protocol.py
+      - lib/shopperlens/demographics/recommended.py
+      - lib/shopperlens/demographics/ridge.py
+      - lib/shopperlens/demographics/scorer.py
+      - lib/shopperlens/demographics/self_check.py
+      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/views.py
+      - lib/shopperlens/demographics/volume.py
+    params:
+      - fetched.mvp
+      - device
+      - seed
+      - splits
+      - recommended
+    outs:
+      - results/mvp/08_recommended_model.ipynb: *kept
+      - results/mvp/08_recommended_model: *kept
+      - figures/mvp/08_recommended_model: *kept
