@@ -1,10 +1,14 @@
 """What `shopperlens report` and `shopperlens score` do. Each returns the text to print."""
 
 import os
+import signal
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+import psutil
+from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from shopperlens.common.errors import InputError
@@ -34,7 +38,7 @@ def report(
     files = {"receipts": _absolute(receipts), "demographics": _absolute(demographics)}
     with publishing(out, OUTPUTS) as draft:
         _run_notebook(files | settings | {"reading": reading, "out": str(draft)})
-    memory = inputs.recall(out)
+        memory = inputs.recall(draft)  # written last, so the rest is whole
     notes = [f"{'Note':<11} {note}" for note in memory["notes"]]
     account = [str(memory["account"]), *notes, ""] if receipts else []
     return "\n".join([*account, f"Open {out / PAGE}"])
@@ -76,17 +80,27 @@ def _run_notebook(parameters: dict[str, Any]) -> None:
     notebook = next(filter(Path.exists, places))
     # Threads that spin while they wait make the fits ten times slower on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # The kernel's temporary files hold the lines, and must go even if it is killed.
-    usual = tempfile.gettempdir()
-    with tempfile.TemporaryDirectory(prefix="shopperlens-") as os.environ["TMPDIR"]:
+    with ExitStack() as undo:
+        # The kernel's temporary files hold the lines, and must go even if it is killed.
+        undo.callback(os.environ.update, TMPDIR=tempfile.gettempdir())
+        os.environ["TMPDIR"] = undo.enter_context(tempfile.TemporaryDirectory("", "shopperlens-"))
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            undo.callback(signal.signal, stop, signal.signal(stop, _interrupt))
         try:
             execute(notebook, parameters)
         except PapermillExecutionError as error:
             if error.ename in ("InputError", "OSError", "FileNotFoundError", "PermissionError"):
                 raise InputError(error.evalue) from None
             raise
-        finally:
-            os.environ["TMPDIR"] = usual
+        except DeadKernelError:
+            raise OSError("The analysis was stopped from outside, or ran out of memory.") from None
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """End our kernel at once. Asked politely in mid-cell, it prints a traceback."""
+    for kernel in psutil.Process().children():
+        kernel.kill()
+    raise KeyboardInterrupt
 
 
 def _absolute(path: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -45,7 +46,8 @@ def example(name: str) -> Inputs:
     if name != "complete_journey":
         raise InputError(f"The example is 'complete_journey', not {name!r}. Name your own files.")
     receipts, account = complete_journey.receipts_and_account()
-    return Inputs(receipts, complete_journey.demographics(), account)
+    reading = {"context": Lines(receipts).context}
+    return Inputs(receipts, complete_journey.demographics(), account, reading)
 
 
 def read(
@@ -132,7 +134,7 @@ def _still_opted_out(earlier: str | None, newer: str | None, column: str | None)
 
 
 def _members(
-    path: str | Path, keys: list[str | None], listed: set[str], customers: pd.Index
+    path: str | Path, keys: Sequence[str | None], listed: set[str], customers: pd.Index
 ) -> tuple[pd.DataFrame, list[str]]:
     """The members' list under the first of its possible `keys` that matches the receipts."""
     problems = []

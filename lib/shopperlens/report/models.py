@@ -26,7 +26,7 @@ FILES = SETTINGS, DEMOGRAPHICS, SEGMENTS = (
     "demographics.shopperlens",
     "segments.shopperlens",
 )
-SOURCES = ["declared", "inferred", "base rate", "unsure", "not predictable"]
+SOURCES = pd.CategoricalDtype(["declared", "inferred", "base rate", "unsure", "not predictable"])
 
 
 class Scores(NamedTuple):
@@ -116,18 +116,16 @@ class Models:
     def _attribute(
         self, declared: pd.Series, chances: pd.DataFrame | None, blind: pd.Series | bool
     ) -> list[pd.Series]:
-        """The value, its probability and its source, which is the first of `SOURCES` that holds."""
+        """The value, its probability and its source. `blind` customers got only the base rates."""
         given = declared.notna()
         value, chance = declared.astype("str"), pd.Series(np.nan, declared.index)
-        source = np.full(len(given), SOURCES.index("not predictable"))
+        source = pd.Series("not predictable", declared.index)
         if chances is not None:
             sure = chances.max(axis=1) >= self.confidence
             chance = chances.max(axis=1).where(sure).round(4)
             value = value.where(given, chances.idxmax(axis=1).astype("str").where(sure))
-            found = [sure & ~np.asarray(blind), sure]
-            source = np.select(found, [1, 2], SOURCES.index("unsure"))
-        sources = pd.Categorical.from_codes(np.where(given, 0, source), SOURCES)
-        return [value, chance.mask(given, 1.0), pd.Series(sources, declared.index)]
+            source = source.case_when([(blind, "base rate"), (sure, "inferred"), (~sure, "unsure")])
+        return [value, chance.mask(given, 1.0), source.mask(given, "declared").astype(SOURCES)]
 
 
 def load_models(folder: str | Path) -> Models:

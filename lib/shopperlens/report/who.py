@@ -48,7 +48,7 @@ def predictions(fit: Fit[DemographicModel], demographics: pd.DataFrame | None) -
     if model is None or demographics is None:
         return Section(title, fit.notes[0])
     quality = model.quality_
-    signs = model.top_items(SIGNS, max(SMALLEST, quality["labels"].max() // 20))
+    signs = model.top_items(SIGNS, min(max(SMALLEST, quality["labels"].max() // 20), 100))
     signs = signs[~signs["source"].isin([HOUR, PRICE])]
     cards, gains = [], {}
     for name, labels in demographics.items():
@@ -174,8 +174,8 @@ def _gap(grid: pd.DataFrame) -> str:
 
 
 def _names(signs: pd.DataFrame) -> str:
-    """The strongest names, taken from each column in turn."""
-    signs = signs.drop_duplicates("name")
+    """The strongest names, taken in turn from each column that has strong ones."""
+    signs = signs[signs["effect"] >= signs["effect"].max() / 10].drop_duplicates("name")
     signs = signs.iloc[signs.groupby("source").cumcount().argsort(kind="stable")[:SIGNS]]
     return " · ".join(
         name if source == "item" else f"{source}: {name}"

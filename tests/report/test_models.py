@@ -1,0 +1,99 @@
+import csv
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import shopperlens as sl
+from shopperlens.report import fitting
+from shopperlens.report.models import Models
+from shopperlens.report.table import has_columns, write_table
+
+
+def test_every_customer_has_a_row_that_says_where_each_value_is_from(tables, models):
+    receipts, demographics = tables
+    stranger = receipts[:2].assign(customer="new", item="kelp", aisle="sea")
+    table = models.score(pd.concat([receipts, stranger]), demographics)
+    assert table.index.tolist() == [*sorted(receipts["customer"].unique()), "new"]
+    assert table["gender source"].tolist() == ["declared"] * 180 + ["inferred"] * 60 + ["base rate"]
+    assert table["gender"][:180].tolist() == demographics["gender"].tolist()
+    expected = models.demographics.predict_proba(receipts, demographics)["gender"]
+    assert table["gender"][:240].tolist() == expected.idxmax(axis=1).tolist()
+    assert table["gender probability"][:240].tolist() == expected.max(axis=1).round(4).tolist()
+    assert table.filter(like=" share").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-3)
+
+
+def test_what_was_not_learned_is_not_inferred(tables, models):
+    table = models.score(*tables)
+    assert table["pet source"].tolist() == ["declared"] * 180 + ["not predictable"] * 60
+    assert table[["pet", "pet probability"]][180:].isna().all(axis=None)
+
+
+def test_below_the_confidence_a_value_is_unknown(tables, models):
+    table = Models(**vars(models) | {"confidence": 0.7}).score(tables[0])
+    sure = models.score(tables[0])["age probability"] >= 0.7
+    assert 0 < sure.mean() < 1
+    assert table["age"].notna().equals(sure)
+    assert set(table["age source"][~sure]) == {"unsure"}
+
+
+def test_saved_models_score_alike_and_name_nobody(tables, models, tmp_path):
+    models.save(tmp_path)
+    assert_frame_equal(sl.load_models(tmp_path).score(*tables), models.score(*tables))
+    assert not any(b"c00007" in file.read_bytes() for file in tmp_path.iterdir())
+    with pytest.raises(sl.InputError, match="Name a folder"):
+        sl.load_models(tmp_path / "elsewhere")
+
+
+def test_an_attribute_cannot_take_another_column_s_name(tables, models):
+    clashing = Models(None, models.segments, ["Segment", "lines"], 0, [])
+    table = clashing.score(tables[0], tables[1].rename(columns={"pet": "Segment"}))
+    assert table.columns.str.casefold().is_unique
+    assert set(table["segment"]) == set(models.segments.names)
+    assert set(table["Segment (attribute)"].dropna()) == {"cat", "dog"}
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda lines: lines.drop(columns="time"), "no dates"),
+        (lambda lines: lines[lines["time"] < "2024-01-10"], "two whole weeks"),
+        (lambda lines: lines[lines["customer"] < "c00009"], "at least 10 customers"),
+    ],
+)
+def test_rhythms_are_skipped_with_the_reason(tables, change, reason):
+    fit = fitting.fit_segments(change(tables[0]))
+    assert fit.fitted is None
+    assert reason in fit.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda lines, members: (lines, None), "No members' list"),
+        (lambda lines, members: (lines.drop(columns="item"), members), "no items"),
+        (lambda lines, members: (lines, members[:12]), "Under 30 customers"),
+        (lambda lines, members: (lines, members[["pet"]].assign(pet="cat")), "two groups"),
+    ],
+)
+def test_predictions_are_skipped_with_the_reason(tables, change, reason):
+    fit = fitting.fit_demographics(*change(*tables))
+    assert fit.fitted is None
+    assert reason in fit.notes[0]
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    ids = pd.Index(["007", "NA", "+4477", "=A1", "@x"], name="customer")
+    table = pd.DataFrame({"=kind": ["=1+1", "우유", "-2+3", None, "$5 deal$"], "p": -0.5}, ids)
+    write_table(table, path := tmp_path / "customers.csv")
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    assert list(csv.reader(path.read_text("utf-8-sig").splitlines())) == [
+        ["customer", "'=kind", "p"],
+        ["007", "'=1+1", "-0.5"],
+        ["NA", "우유", "-0.5"],
+        ["+4477", "'-2+3", "-0.5"],
+        ["'=A1", "", "-0.5"],
+        ["'@x", "$5 deal$", "-0.5"],
+    ]
+    assert has_columns(path, ["customer", "=kind", "p"])
+    assert not has_columns(path, ["customer", "name"])
