@@ -124,3 +124,28 @@ def test_the_members_sheet_is_found_and_opt_outs_dropped(tmp_path):
 def test_messages(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_demographics(save(tmp_path, text))
+
+
+SALES = """\
+Date,Customer ID,Gender,Age,Store,Product ID,Product Category,Quantity,Total
+2024-02-03,1,F,34,North,p1,Tea,1,4
+2024-09-03,1,F,35,South,p2,Tea,1,4
+2024-02-04,2,M,70,North,p1,Jam,2,8
+"""
+
+
+def test_the_receipts_can_be_the_members_list_too(tmp_path):
+    frame, notes = load_demographics(save(tmp_path, SALES))
+    assert frame.to_dict("list") == {"Gender": ["F", "M"], "Age": ["35-44", "65+"]}
+    assert "'Store' is not used: it changes from one of a customer's lines to another." in notes
+
+
+@pytest.mark.parametrize(("other", "title"), [("M,35", "Gender"), ("F,60", "Age")])
+def test_receipts_that_disagree_on_a_customer_are_refused(tmp_path, other, title):
+    with pytest.raises(InputError, match=f"customer '1' has rows that disagree on '{title}'"):
+        read_demographics(save(tmp_path, SALES.replace("F,35", other)))
+
+
+def test_counts_under_the_name_of_a_category_keep_their_order(tmp_path):
+    found = attribute(tmp_path, "Kid category", ["1", "3+", "None", "2", "1", "2"])
+    assert (list(found.cat.categories), found.cat.ordered) == (["None", "1", "2", "3+"], True)

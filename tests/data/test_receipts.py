@@ -201,3 +201,24 @@ def test_the_frame_can_be_changed(tmp_path):
     receipts = read_receipts(save(tmp_path, "Card,Date,Qty\na,2024-02-03,1\n"))
     receipts.loc[0, "quantity"] = 5
     assert receipts["quantity"].tolist() == [5]
+
+
+def test_quotes_escaped_by_a_backslash(tmp_path):
+    cells = [r'"12\" pizza"', r'"the \"big\", one"', r'"C:\"', '"7"" record"']
+    text = "customer,item,date\n" + "".join(f'"1",{cell},"2024-02-03"\n' for cell in cells)
+    items = ['12" pizza', 'the "big", one', "C:\\", '7" record']
+    assert load(tmp_path, text)[0]["item"].tolist() == items
+
+
+@pytest.mark.parametrize(
+    ("columns", "item"),
+    [("Note,Product Category", "b"), ("Category,Sub-Category", "b"), ("Item,Category", "a")],
+)
+def test_the_finest_category_stands_in_for_a_missing_item(tmp_path, columns, item):
+    assert load(tmp_path, f"Customer,{columns}\n1,a,b\n")[0]["item"].tolist() == [item]
+
+
+def test_views_and_carts_in_an_event_log_are_no_purchases(tmp_path):
+    text = "userid,event,itemid,shop_date\n1,view,a,20240203\n1,addtocart,b,20240203\n"
+    receipts, _ = load(tmp_path, text + "1,transaction,c,20240203\n")
+    assert receipts.to_numpy().tolist() == [["1", "c", pd.Timestamp("2024-02-03")]]

@@ -123,7 +123,7 @@ def classify(title: str, labels: pd.Series, notes: list[str]) -> pd.Categorical:
         if lost := labels.count() - banded.notna().sum():
             notes.append(f"Impossible values of {title!r}, taken as unknown: {lost:,}.")
         return banded
-    order = None if coded and _mostly(labels, r"\d+") else bands.in_order(classes)
+    order = None if coded and all(map(str.isdigit, classes)) else bands.in_order(classes)
     most = min(MAX_CLASSES, max(MAX_STEPS, labels.count() / 2))
     if len(classes) > most or (unique and not order):
         raise NotAnAttribute(f"its {len(classes):,} different values are too many to be classes")

@@ -23,12 +23,12 @@ NO_NUMBER = "with a quantity or amount that is no number, kept without it"
 LOST_DIGITS = "with an ID or code that a spreadsheet rounded"
 _NO_SALE = (
     r"(wc-|order_)?(cancell?ed|cancell?ation|void(ed)?|refund(ed)?|return(ed)?|failed|declined"
-    r"|expired"
+    r"|expired|unavailable"
     r"|draft|checkout-draft|trash|storn(o|iert)|retoure?|annulée?|remboursée?|cancelad[oa]"
     r"|anulad[oa]"
     r"|annullato|geannuleerd)"
 )
-_BROWSING = r"(page_?)?view|click|(add_to_|remove_from_)?cart"
+_BROWSING = r"(page_?)?view|click|(add_?to_?|remove_?from_?)?cart"
 _NO = r"|\D?0([.,]0+)?( ?\D)?|n|no|nein|non|f|false|none|null|n/?a|nan|nat|-|not .*|0000-00-00.*"
 DAYS = 47_482  # from 1970 to 2100
 
@@ -201,7 +201,7 @@ class _Batch:
     def _drop_what_was_not_bought(self) -> None:
         for role, column in self.text.items():
             if role.startswith(("status:", "cancelled:")):
-                words = f"{_NO_SALE}|{_BROWSING}" if role == "status:eventtype" else _NO_SALE
+                words = f"{_NO_SALE}|{_BROWSING}" if "status:event" in role else _NO_SALE
                 undone = column.matches(words) if "status:" in role else ~column.matches(_NO)
                 self._drop(f"cancelled or not a sale, by {self.part.name(role)!r}", undone)
         if "quantity" in self.values:

@@ -65,6 +65,9 @@ def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]
     for role in (role for role in MAIN if named[role] is None):
         if (place := recognise(table, role, usual[role], [*roles.values()])) is not None:
             roles[role] = place
+    coarse = candidates(table, ROLES["category"], [*roles.values()])
+    if coarse and named["item"] is None:
+        roles.setdefault("item", coarse[0])
     if "customer" not in roles:
         if any(re.match(DATE_LIKE, name) for name in table.header):
             raise InputError(f"{table.name} has no header. Add a first row that names the columns.")

@@ -23,6 +23,7 @@ BLOCK = 1 << 24  # bytes
 Separator = str | tuple[int, ...]  # a mark; two spaces for two or more; or where columns start
 SEPARATORS = (",", ";", "\t", "|", "  ", " ")
 Opener = Callable[[], IO[bytes]]
+_ESCAPED = re.compile(rb'(?<![^,;\t|\r\n])"((?:[^"\\\r\n]|\\.)*)"(?![^,;\t|\r\n])')
 csv.field_size_limit(BLOCK)
 
 
@@ -57,10 +58,17 @@ def blocks(opener: Opener, encoding: str, size: int, skip: int = 0) -> Iterator[
                 more.append(stream.readline())
                 quotes += more[-1].count(b'"')
             data = b"".join([data, *more])
+            if b'\\"' in data:
+                data = _ESCAPED.sub(_double_quotes, data)
             if skip:
                 ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n|$", data), skip)]
                 data, skip = data[ends[-1] :], 0
             yield data
+
+
+def _double_quotes(cell: re.Match[bytes]) -> bytes:
+    """A quoted cell whose inner quotes follow a backslash (as MySQL's do), in CSV's way."""
+    return cell[0] if b'"' not in cell[1] else b'"%s"' % cell[1].replace(b'\\"', b'""')
 
 
 def records(text: str, separator: Separator, width: int = 0) -> Iterator[tuple[int, list[str]]]:

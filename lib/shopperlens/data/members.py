@@ -26,6 +26,8 @@ from shopperlens.data.cells import DAMAGED, Column
 from shopperlens.data.names import ROLES, header_score, plain
 from shopperlens.data.tables import Table, open_tables
 
+MAX_BIRTHDAYS = 5  # within one export of receipts
+
 
 def read_demographics(
     path: str | Path, customer: str | None = None, **options: Any
@@ -57,17 +59,19 @@ def load_demographics(
     cells = cells.drop(customers.opted_out(cells.index.unique(), listed))
     if cells.empty and cells.columns.size:
         raise InputError(f"{name} has no customers below its header. Check the export.")
-    attributes = {}
+    attributes, of_sales = {}, _of_sales(cells)
     aged = any(re.fullmatch(AGE, plain(title)) for title in cells)
     for title, texts in cells.items():
         try:
+            if title in of_sales:
+                raise NotAnAttribute("it describes a purchase")
             if is_birth(title, texts):
                 if aged:
                     raise NotAnAttribute("the age is given already")
                 aged, year = True, year or date.today().year
                 notes.append(f"'Age' is the age reached in {year}, from {title!r}.")
                 title, texts = "Age", each(texts, partial(age, year=year))
-            labels = _one_each(name, title, tidy_labels(title, texts))
+            labels = _one_each(name, title, tidy_labels(title, texts), bool(of_sales))
             attributes[title] = classify(title, labels, notes)
         except NotAnAttribute as why:
             notes.append(f"{title!r} is not used: {why}.")
@@ -134,15 +138,33 @@ def _cells(table: Table, first: Table, customer: str | None, notes: list[str]) -
     return pd.concat(frames).rename_axis("customer")
 
 
-def _one_each(file: str, title: str, labels: pd.Series) -> pd.Series:
+def _of_sales(cells: pd.DataFrame) -> list[str]:
+    """If the table is the receipts, with the attributes on every line: its columns of the sale."""
+    roles = {
+        title: role
+        for title in cells
+        for role in ("item", "category", "description", "quantity", "amount", "price", "order")
+        if re.fullmatch("|".join(ROLES[role]), plain(title))
+    }
+    repeats = len(cells) > 1.5 * cells.index.nunique()
+    return [*roles] if repeats or {"item", "quantity", "price"} & {*roles.values()} else []
+
+
+def _one_each(file: str, title: str, labels: pd.Series, on_receipts: bool) -> pd.Series:
     """One label a customer. A repeated row may fill a gap, but not disagree."""
     if labels.index.is_unique:
         return labels
     known = labels.dropna()
     known = known[~known.rename("label").reset_index().duplicated().to_numpy()]
+    if on_receipts and re.fullmatch(AGE, plain(title)) and known.str.isdecimal().all():
+        ages = known.astype(float).groupby(level=0)
+        if (ages.max() - ages.min() <= MAX_BIRTHDAYS).all():
+            known = ages.max().map("{:.0f}".format).astype("str")
     if (twice := known.index[known.index.duplicated()]).size:
+        if on_receipts and not re.fullmatch(ATTRIBUTE, plain(title)):
+            raise NotAnAttribute("it changes from one of a customer's lines to another")
         raise InputError(
             f"{file}: customer {twice[0]!r} has rows that disagree on {title!r}: "
-            f"{' and '.join(map(repr, known[twice[0]]))}. Keep one row for each customer."
+            f"{' and '.join(map(repr, known[twice[0]][:2]))}. Give each customer one value."
         )
     return known.reindex(labels.index.unique())

@@ -28,6 +28,7 @@ _DATE = (
     "(date|datetime|dateandtime|timestamp|dt|dat|datum|datumzeit|zeitstempel|dateheure|fecha"
     "|fechahora|data|dataora|dato)"
 )
+_CATEGORY = "(category|kategorie|categorie|categoria|warengruppe)"
 _OF = "(de|del|du|do|da|di|d|of|dela)?"
 
 
@@ -56,12 +57,16 @@ ROLES = {
         f"{_either(_WHAT, _NAME)}|description|bezeichnung|beschreibung|designation|libelle"
         f"|descripcion|descrizione|descricao|omschrijving",
     ),
+    "category": (
+        f"{_WHAT}?sub{_CATEGORY}({_NAME}|{_ID})?",
+        f"{_WHAT}?{_CATEGORY}({_NAME}|{_ID})?|{_WHAT}(type|line|group)",
+    ),
     "time": (
         f"{_either(_SALE, _DATE)}|{_DATE}|(購入|注文|取引)?(日付|日時)|購入日|(交易|订单|购买)?日期"
         f"|(구매|거래|주문)?(날짜|일시|일자)|дата",
         "(created|ordered|purchased|sold|placed)(at|on)|created|tdat|datecreated|createddate"
         "|eventtime",
-        "(paid|processed)at|(paid|payment|business|posting)date|datepaid",
+        "(paid|processed)at|(paid|payment|business|posting|shop|shopping|visit)date|datepaid",
     ),
     "clock": (
         f"{_SALE}?(time|timeofday)|timeof{_SALE}|uhrzeit|zeit|heure|hora|ora|tijd|時刻|时间|시간",
@@ -88,9 +93,10 @@ ROLES = {
         "|prixunitaire|pre(ci|z?z|c)ounitario|stukprijs|単価|单价|단가",
         "(item|product|sales?|selling)?price|preis|prix|precio|prezzo|preco|prijs|pris|cena|цена",
     ),
-    "order": (f"{_either(_SALE, _ID)}|(注文|订单|주문)(番号|号|번호)", _SALE),
+    "order": (f"{_either(_SALE, _ID)}|(注文|订单|주문)(番号|号|번호)", f"(?!purchase$){_SALE}"),
     "status": (
-        f"({_SALE}|financial|payment)?(status|state|statut|estado|stato)|({_SALE}|event)type|type",
+        f"({_SALE}|financial|payment)?(status|state|statut|estado|stato)|({_SALE}|event)type|type"
+        "|event",
     ),
     "cancelled": ("(is)?(cancell?ed|void|voided|refunded|returned|storno|storniert)(at|on|date)?",),
 }
