@@ -1,3 +1,6 @@
+from datetime import date
+from decimal import Decimal
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -56,3 +59,18 @@ def test_complete_journey_is_accounted_for_and_on_local_time():
     assert account.lines_used == len(lines)
     assert lines["time"].dt.hour.between(7, 23).mean() > 0.95
     assert complete_journey.demographics().isna().sum().tolist() == [0, 137, 0, 0]
+
+
+def test_python_objects_count_as_their_types_do():
+    columns = {
+        "customer": [2**53, 2**53 + 1, 7.0, np.nan],
+        "time": [date(2024, 2, 3)] * 4,
+        "amount": [Decimal("1.5"), 2, 3.0, None],
+        0: "a column with a number for its name",
+    }
+    lines = Lines(pd.DataFrame(columns, dtype=object))
+    spent = lines.count(DAY, "amount")
+    assert spent.customers.tolist() == ["7", str(2**53), str(2**53 + 1)]
+    assert spent.keys.tolist() == [pd.Timestamp("2024-02-03")]
+    assert spent.matrix.toarray().ravel().tolist() == [3, 1.5, 2]
+    assert lines.context == ["0"]

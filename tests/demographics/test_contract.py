@@ -177,3 +177,24 @@ def test_bad_input_is_named_and_leaves_the_fit_alone(receipts, labels, message):
     with pytest.raises(sl.InputError, match=message):
         model.fit(receipts, labels)
     same(model.predict_proba(RECEIPTS), fitted("POP").predict_proba(RECEIPTS))
+
+
+def test_ids_that_match_only_in_part_are_refused():
+    padded = RECEIPTS.assign(customer=RECEIPTS["customer"].str[-3:])
+    with pytest.raises(sl.InputError, match=r"leading zeros.*'000'.*'0'"):
+        sl.POP().fit(padded, TRUTH.rename(index=lambda name: int(name[1:])))
+
+
+def test_declared_attributes_under_other_names_are_refused():
+    with pytest.raises(sl.InputError, match=r"'GENDER'.*'gender'"):
+        fitted("POP").predict(RECEIPTS, known=KNOWN.rename(columns=str.upper))
+
+
+def test_a_misspelt_weighting_is_refused():
+    with pytest.raises(sl.InputError, match=r"'tfidf'. Use 'tf-idf'"):
+        sl.Logistic(weighting="tfidf").fit(RECEIPTS, KNOWN)
+
+
+def test_a_class_written_two_ways_is_one():
+    known = pd.DataFrame({"kids": [1, "1", 1.0, "many"]}, TRUTH.index[:4])
+    assert sl.POP().fit(RECEIPTS, known).base_rates_.tolist() == [0.75, 0.25]

@@ -101,3 +101,10 @@ def test_log_loss_and_auc_match_scikit_learn():
     )
     assert ours["log loss"] == pytest.approx(log_loss(truth["age"], chances))
     assert ours["AUC age"] == pytest.approx(roc_auc_score(truth["age"], chances, multi_class="ovr"))
+
+
+@pytest.mark.parametrize("same", [[True, False], ["true", "false"], [1.0, 0.0], ["1", "0"]])
+def test_labels_match_whatever_type_holds_them(same):
+    truth, predicted = pd.DataFrame({0: same}, dtype=object), pd.DataFrame({"0": [1, 0]})
+    assert sl.scores(truth, predicted)["HL"] == 0
+    assert sl.scores(truth, 1 - predicted)["HL"] == 1

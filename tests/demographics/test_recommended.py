@@ -191,3 +191,26 @@ def test_a_short_file_still_beats_the_base_rates(model):
     fortnight = RECEIPTS[RECEIPTS["time"] < "2024-01-15"]
     truth = NEW[NEW.index.isin(fortnight["customer"])]
     assert loss(model, truth, fortnight) < loss(sl.POP().fit(RECEIPTS, KNOWN), truth, fortnight)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.7])
+def test_a_restatement_is_found_where_many_lines_say_unknown(share):
+    said = hide(TRUTH, share)["gender"].fillna("not given")
+    with pytest.raises(sl.InputError, match="'Sex' restates the attribute 'gender'"):
+        sl.DemographicModel().fit(RECEIPTS.assign(Sex=RECEIPTS["customer"].map(said)), KNOWN)
+
+
+def test_a_department_that_follows_from_the_item_is_no_restatement():
+    department = KNOWN["gender"].map({"F": "Womenswear", "M": "Menswear"})
+    item = department + (np.arange(len(KNOWN)) % 9).astype(str)
+    receipts = pd.DataFrame({"item": item, "department": department}).reset_index()
+    assert sl.DemographicModel().fit(receipts, KNOWN).quality_["accuracy"]["gender"] == 1
+
+
+def test_a_line_with_no_time_counts_for_its_item_but_for_no_hour(model):
+    lines = RECEIPTS[RECEIPTS["customer"] == "c00000"]
+    undated = lines.assign(time=lines["time"].where(np.arange(len(lines)) == 0))
+    parts = model.explain(undated).index.to_frame().query("not name.str.startswith('(')")
+    hours = parts["name"][parts["source"] == "weekday and hour"]
+    assert hours.tolist() == [f"{lines['time'].iloc[0]:%A %H}:00"]
+    assert {*parts["name"][parts["source"] == "item"]} == {*lines["item"]}

@@ -77,6 +77,14 @@ def test_rows_are_matched_by_id_in_any_order():
     pd.testing.assert_frame_equal(*(sl.association(groups, k).table for k in (known, shuffled)))
 
 
+def test_a_customer_column_is_the_key_and_a_repeated_row_counts_once():
+    groups, known = people([[30, 10], [20, 25]])
+    listed = known.rename_axis("customer").reset_index().sample(frac=1, random_state=0)
+    found = sl.association(groups, pd.concat([listed, listed], ignore_index=True))
+    assert list(found.counts) == ["age"]
+    assert found.counts["age"].to_numpy().tolist() == [[30, 10], [20, 25]]
+
+
 def test_one_group_is_not_testable():
     found = sl.association(*people([[5, 7]]))
     assert found.table["method"].tolist() == ["not testable"]
@@ -87,7 +95,9 @@ def test_bad_input_names_the_cause():
     groups, known = people([[600, 600], [5, 5]])
     with pytest.raises(sl.InputError, match="same IDs"):
         sl.association(groups, known.rename(index="x{}".format))
-    with pytest.raises(sl.InputError, match="two rows"):
-        sl.association(groups, pd.concat([known, known]))
+    with pytest.raises(sl.InputError, match="'0' disagree on 'age'"):
+        sl.association(groups, pd.concat([known, 1 - known]))
+    with pytest.raises(sl.InputError, match="`volume` has none"):
+        sl.association(groups, known, volume=groups.rename(index="x{}".format))
     with pytest.raises(sl.InputError, match="Band it"):
         sl.association(groups, known.assign(age=known.index))

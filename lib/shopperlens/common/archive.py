@@ -59,6 +59,8 @@ def save(path: str | Path, kind: str, state: dict[str, Any]) -> None:
 
 def load(path: str | Path) -> Any:
     """Open a model, rhythms or segments that `save` wrote."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {path}. Name one that `save` wrote.")
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:

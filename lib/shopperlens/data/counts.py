@@ -1,5 +1,6 @@
 """From receipts to sparse customer-by-something counts, in whichever engine holds the lines."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -53,7 +54,7 @@ class Lines:
 
     def __init__(self, receipts: Receipts, among: pd.Index | None = None) -> None:
         try:
-            frame = nw.from_native(receipts)
+            frame = nw.from_native(_typed(receipts))
         except TypeError:
             raise InputError(
                 f"Receipts must be a data frame, not {type(receipts).__name__}. "
@@ -163,14 +164,31 @@ def encode(values: pd.Series | pd.Index, text: bool = True) -> tuple[np.ndarray,
 
 def as_text(names: pd.Index) -> pd.Index:
     """IDs and names as text. The number 17850.0 is `17850`."""
-    if names.dtype.kind == "f":
-        names = names.map(lambda value: f"{value:.0f}" if value.is_integer() else value)
+    if names.dtype.kind == "f" or names.dtype == object:
+        whole = (f"{v:.0f}" if isinstance(v, float) and v.is_integer() else v for v in names)
+        names = pd.Index(whole, dtype=object, name=names.name)
     return names.astype("str")
 
 
 def within(names: pd.Index, among: pd.Index) -> np.ndarray:
     """`names.isin(among)`, which for text runs a loop in Python."""
     return among.unique().get_indexer(names) >= 0
+
+
+def _typed(receipts: Receipts) -> Receipts:
+    """A pandas frame under text names, with types for times and numbers held as Python objects."""
+    if not isinstance(receipts, pd.DataFrame):
+        return receipts
+    if (receipts := receipts.rename(columns=str)).columns.has_duplicates:
+        raise InputError(f"The receipts repeat a column: {[*receipts]}. Rename one.")
+    readers = {"time": pd.to_datetime, "quantity": pd.to_numeric, "amount": pd.to_numeric}
+    for name, read in readers.items():
+        if name in receipts and receipts[name].dtype == object:
+            kind = pd.api.types.infer_dtype(receipts[name])
+            if kind.startswith("date") == (name == "time"):
+                with suppress(ValueError, TypeError):  # `require` then names the column
+                    receipts[name] = read(receipts[name])
+    return receipts
 
 
 def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from shopperlens.common.errors import InputError
 from shopperlens.data.cells import DAMAGED, Column, as_typed, tidy_id
 from shopperlens.data.counts import as_text
+from shopperlens.data.ids import loose, refuse_mismatch
 from shopperlens.data.names import ROLES, plain
 from shopperlens.data.tables import every_row
 
@@ -105,14 +106,11 @@ def opted_out(customers: pd.Index, listed: set[str], seen: Set[str] = frozenset(
             "ID, so nobody would be left out. List them as the customer column does."
         )
     absent = pd.Index([*listed - seen], dtype="str").difference(customers)
-    return customers[customers.isin(listed) | _loose(customers).isin(_loose(absent))]
+    return customers[customers.isin(listed) | loose(customers).isin(loose(absent))]
 
 
 def match_customers(customers: Any, demographics: pd.DataFrame) -> pd.DataFrame:
-    """The demographics of those of the receipts' `customers` who have any, under the same IDs.
-
-    Refuses if under 5% of the shorter list match, or if the two sides pad their IDs differently.
-    """
+    """The demographics of those of the receipts' `customers` who have any, under the same IDs."""
     ours = as_text(pd.Index(pd.Series(customers).dropna().unique().tolist()))
     demographics = demographics[demographics.index.notna()]
     left, right = (
@@ -125,20 +123,7 @@ def match_customers(customers: Any, demographics: pd.DataFrame) -> pd.DataFrame:
         )
     if (twice := right[right.duplicated()]).size:
         raise InputError(f"Customer {twice[0]!r} has two rows of demographics. Keep one.")
+    refuse_mismatch(left.unique(), right)
     found = right.get_indexer(left) >= 0
-    only_left, only_right = left[~found], right.difference(left)
-    near = (_loose(only_right).unique().get_indexer(_loose(only_left)) >= 0).sum()
-    if found.sum() < max(1, min(len(left), len(right)) / 20) or near > max(2, found.sum() / 20):
-        hint = f" Another {near:,} differ only in leading zeros, letter case or punctuation."
-        raise InputError(
-            f"Only {found.sum():,} customers are in both the receipts ({len(left):,}) and the "
-            f"demographics ({len(right):,}).{hint if near else ''} The receipts have "
-            f"{only_left[:5].tolist()}, the demographics {only_right[:5].tolist()}. Write the IDs "
-            "the same way in both, or name the columns that hold the same IDs."
-        )
     rows = demographics.iloc[right.get_indexer(left[found])]
     return rows.set_axis(ours[found].rename("customer")).sort_index()
-
-
-def _loose(names: pd.Index) -> pd.Index:
-    return names.str.lower().str.replace(r"[-.,_' #]", "", regex=True).str.lstrip("0")

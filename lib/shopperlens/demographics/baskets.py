@@ -2,6 +2,7 @@
 
 import calendar
 import copy
+from dataclasses import replace
 
 import narwhals as nw
 import pandas as pd
@@ -50,12 +51,19 @@ class Baskets:
         if source == HOUR:
             self.lines.require("time")
             time = nw.col("time").dt
-            return self.lines.count((time.weekday().cast(nw.Int32) - 1) * 24 + time.hour())
+            hour = (time.weekday().cast(nw.Float64) - 1) * 24 + time.hour()  # a time may be missing
+            counted = self.lines.count(hour)
+            return replace(counted, keys=counted.keys.astype("int32"))
         if source == PRICE:  # two bands to each doubling of a line's amount
             self.lines.require("amount")
             amount = nw.col("amount").cast(nw.Float64).clip(2.0**-7, 2.0**40)
             return self.lines.count((amount.log(2) * 2 + 1e-9).floor())
         return self.lines.count(source)
+
+
+def everyone(receipts: Receipts) -> pd.Index:
+    """The customers of receipts, counted or not."""
+    return receipts.customers if isinstance(receipts, Baskets) else Lines(receipts).customers
 
 
 def key_names(source: str, keys: pd.Index) -> list[str]:

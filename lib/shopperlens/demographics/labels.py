@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import as_text
+from shopperlens.data.ids import by_customer
 
 MAX_CLASSES = 100
 
@@ -45,34 +45,17 @@ class Labels:
         return np.concatenate([count / count.sum() for count in counts])
 
 
-def by_customer(frame: pd.DataFrame) -> pd.DataFrame:
-    """A demographics frame under text IDs, one row a customer."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError("Demographics must be a pandas frame, with one column an attribute.")
-    if "customer" in frame.columns:
-        frame = frame.set_index("customer")
-    frame = frame.set_axis(as_text(frame.index).rename("customer"))[frame.index.notna()]
-    if frame.index.is_unique:
-        return frame
-    rows = frame.groupby(level=0, sort=False)
-    clashes = rows.nunique().gt(1).stack()
-    if clashes.any():
-        customer, attribute = clashes.idxmax()
-        raise InputError(f"The rows of customer {customer!r} disagree on {attribute!r}. Keep one.")
-    return rows.first()
-
-
 def encode_labels(demographics: pd.DataFrame, shoppers: pd.Index, min_members: int) -> Labels:
     """Number the classes of those customers who are among `shoppers`."""
-    frame = demographics.reindex(shoppers)
+    frame = by_customer(demographics).reindex(shoppers)
     if frame.isna().all(axis=None):
-        raise InputError(
-            "No customer has both a purchase and a known attribute. The receipts have IDs such as "
-            f"{list(shoppers[:3])}, the demographics {list(demographics.index[:3])}."
-        )
+        raise InputError("No customer has both a purchase and a known attribute. Add labels.")
     attributes, columns, skipped = [], [], {}
     for name, values in frame.items():
-        found = pd.Categorical(values).remove_unused_categories()
+        found = pd.Categorical(values)
+        twin = class_numbers(found.categories, found.categories.tolist())  # such as 1 and "1"
+        found = pd.Categorical.from_codes(np.append(twin, -1)[found.codes], dtype=found.dtype)
+        found = found.remove_unused_categories()
         if len(found.categories) > MAX_CLASSES:
             raise InputError(
                 f"{name!r} has {len(found.categories):,} classes; the limit is {MAX_CLASSES}. "
@@ -96,11 +79,17 @@ def encode_labels(demographics: pd.DataFrame, shoppers: pd.Index, min_members: i
     return Labels(shoppers[labelled], attributes, codes[labelled], skipped)
 
 
-def class_numbers(values: pd.Series, classes: list[Any]) -> np.ndarray:
+def class_numbers(values: pd.Series | pd.Index, classes: list[Any]) -> np.ndarray:
     """Each value's place among `classes`, compared as text; -1 if missing or another class."""
     codes, distinct = pd.factorize(values)
-    places = as_text(pd.Index(classes)).get_indexer(as_text(pd.Index(distinct.tolist())))
-    return np.append(places, -1)[codes]
+    places = {_label_text(label): place for place, label in enumerate(classes)}
+    return np.array([*(places.get(_label_text(v), -1) for v in distinct.tolist()), -1])[codes]
+
+
+def _label_text(label: Any) -> str:
+    """`1.0` is `1`. So is `True`, as it is to pandas, and the readers' `true`."""
+    text = f"{label:.0f}" if isinstance(label, float) and label.is_integer() else str(label)
+    return {"True": "1", "true": "1", "False": "0", "false": "0"}.get(text, text)
 
 
 def spans(sizes: list[int]) -> list[slice]:

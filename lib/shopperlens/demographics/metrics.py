@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import encode
-from shopperlens.demographics.labels import by_customer, class_numbers
+from shopperlens.data.ids import by_customer
+from shopperlens.demographics.labels import class_numbers
 
 METRICS = ["HL", "macP", "macR", "macF1", "wP", "wR", "wF1"]
 SMALLEST = 1e-6  # the probability charged for a class that a model has never seen
@@ -24,8 +24,8 @@ def scores(truth: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
     >>> float(scores(truth, pd.DataFrame({"age": ["old", "young"], "gender": ["M", "M"]}))["HL"])
     0.25
     """
-    truth, predicted = by_customer(truth).dropna(how="all"), by_customer(predicted)
-    truth = truth.dropna(axis=1, how="all")
+    truth, predicted = (by_customer(side).rename(columns=str) for side in (truth, predicted))
+    truth = truth.dropna(how="all").dropna(axis=1, how="all")
     if truth.empty:
         raise InputError("The truth holds no label to score.")
     for kind, absent in (
@@ -40,9 +40,9 @@ def scores(truth: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
     predicted = predicted.reindex(truth.index)
     actual, guessed = [], []
     for name in truth:
-        codes, classes = encode(truth[name])
-        actual.append(codes)
-        guessed.append(class_numbers(predicted[name], classes.tolist()))
+        classes = truth[name].dropna().unique().tolist()
+        actual.append(class_numbers(truth[name], classes))
+        guessed.append(class_numbers(predicted[name], classes))
     values = scores_of_codes(np.stack(actual, axis=1), np.stack(guessed, axis=1))
     return pd.Series(values, index=METRICS)
 

@@ -13,11 +13,11 @@ from sklearn.exceptions import NotFittedError
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import Receipts, within
-from shopperlens.demographics.baskets import Baskets
+from shopperlens.data.ids import by_customer, refuse_mismatch
+from shopperlens.demographics.baskets import Baskets, everyone
 from shopperlens.demographics.labels import (
     Attribute,
     Labels,
-    by_customer,
     class_numbers,
     encode_labels,
     spans,
@@ -43,8 +43,9 @@ class Model(BaseEstimator):
         demographics = by_customer(demographics)
         labelled = demographics.index[demographics.notna().any(axis=1)]
         baskets = Baskets.of(receipts, among=labelled)
-        # With no ID in common, all of them are counted so that the message can show some.
-        fit_together([self], baskets if len(baskets.customers) else receipts, [demographics])
+        if not within(labelled, baskets.customers).all():
+            refuse_mismatch(everyone(receipts), demographics.index)
+        fit_together([self], baskets, [demographics])
         return self
 
     def predict_proba(self, receipts: Receipts, known: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -162,7 +163,13 @@ class Model(BaseEstimator):
         names = [attribute.name for attribute in self.attributes_]
         if known is None:
             return pd.DataFrame(np.nan, customers, names)
-        return by_customer(known).rename(columns=str).reindex(index=customers, columns=names)
+        known = by_customer(known).rename(columns=str)
+        if not known.empty and not known.columns.isin([*names, *self.skipped_]).any():
+            raise InputError(
+                f"The declared attributes are {known.columns.tolist()}, but the model's are "
+                f"{names}. Give them the same names."
+            )
+        return known.reindex(index=customers, columns=names)
 
     def _require_fit(self) -> None:
         if not hasattr(self, "learned_"):
@@ -176,7 +183,7 @@ def fit_together(
     baskets = Baskets.of(receipts)
     bought = baskets.counts("item")
     shoppers = bought.customers[np.diff(bought.matrix.indptr) > 0]
-    labels = [encode_labels(by_customer(d), shoppers, models[0].min_members) for d in demographics]
+    labels = [encode_labels(d, shoppers, models[0].min_members) for d in demographics]
     drafts = [type(model)(**model.get_params()) for model in models]  # a failure changes nothing
     for draft, known in zip(drafts, labels, strict=True):
         draft.attributes_, draft.skipped_ = known.attributes, known.skipped

@@ -8,11 +8,12 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import Counts, Receipts, as_text
+from shopperlens.data.ids import by_customer, column_by_customer
 from shopperlens.demographics import audience, explanations, self_check
 from shopperlens.demographics.baskets import HOUR, PRICE, Baskets
 from shopperlens.demographics.blend import contrasts, targets_of
 from shopperlens.demographics.head import Head
-from shopperlens.demographics.labels import Labels, by_customer
+from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
 from shopperlens.demographics.scorer import Scorer, fit_scorers
 from shopperlens.demographics.volume import Volume
@@ -82,7 +83,7 @@ class DemographicModel(Model):
     def audience_of(self, probabilities: pd.DataFrame, by: pd.Series | None = None) -> pd.DataFrame:
         """`audience`, from probabilities that are already at hand."""
         groups = pd.Series("all", probabilities.index) if by is None else by
-        groups = by_customer(groups.to_frame("group"))["group"].reindex(probabilities.index)
+        groups = column_by_customer(groups, "by").rename("group").reindex(probabilities.index)
         if groups.isna().all():
             raise InputError("`by` puts none of these customers in a group. Index it by customer.")
         table = audience.mix(probabilities, groups, self.learned_["calibration"])
@@ -136,7 +137,7 @@ class DemographicModel(Model):
             name: baskets.counts(name) for name in ["item", *baskets.lines.context, *derived]
         }
         for column in baskets.lines.context:
-            self_check.refuse_restatement(column, sources[column], labels)
+            self_check.refuse_restatement(column, baskets, labels)
 
         contrast = contrasts(labels)
         folds = np.random.default_rng(self.seed).permutation(len(labels.codes)) % FOLDS

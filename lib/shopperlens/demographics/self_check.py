@@ -1,11 +1,12 @@
 """What the recommended model verifies about its inputs and about itself."""
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Counts, Lines, Receipts, within
-from shopperlens.demographics.baskets import Baskets
+from shopperlens.data.counts import Lines, Receipts, within
+from shopperlens.demographics.baskets import Baskets, everyone
 from shopperlens.demographics.labels import Labels, spans
 from shopperlens.demographics.metrics import auc, losses
 from shopperlens.demographics.views import rarity, weigh
@@ -17,22 +18,42 @@ UNLIKE_AT = 0.6  # AUC of telling labelled customers from the rest
 COMPARED = 1000  # customers a side
 
 
-def refuse_restatement(column: str, counts: Counts, labels: Labels) -> None:
+def refuse_restatement(column: str, baskets: Baskets, labels: Labels) -> None:
     """Refuse a column that holds one or two values a customer and all but gives an attribute."""
+    counts = baskets.counts(column)
     if counts.matrix.nnz > 2 * len(labels.customers):
         return
     rows, values = counts.matrix.nonzero()
     for attribute, codes in zip(labels.attributes, labels.codes.T, strict=True):
         known = codes[rows] >= 0
         pairs = pd.DataFrame({"value": values[known], "class": codes[rows][known]})
-        if (
-            max(_foretells(pairs, "value", "class"), _foretells(pairs, "class", "value"))
-            > RESTATES_AT
-        ):
+        if _restates(pairs) and not _describes_items(column, baskets):
             raise InputError(
                 f"The context column {column!r} restates the attribute {attribute.name!r}, so a "
                 "model would only copy it. Leave that column out of the context."
             )
+
+
+def _restates(pairs: pd.DataFrame) -> bool:
+    """Whether values give classes or classes values, if need be without the least telling value,
+    which may be the column's way of writing "unknown"."""
+    if pairs.empty:
+        return False
+    tally = pairs.value_counts().groupby(level="value")
+    stated = pairs[pairs["value"] != (tally.sum() - tally.max()).idxmax()]
+    return any(
+        _foretells(some, *way) > RESTATES_AT
+        for some in [pairs, stated][: 1 + (len(stated) >= FEW)]
+        for way in (("value", "class"), ("class", "value"))
+    )
+
+
+def _describes_items(column: str, baskets: Baskets) -> bool:
+    """Whether the column follows from the item, as a department does, and not from the buyer."""
+    bought = baskets.counts("item")
+    shared = bought.keys[rarity(bought.matrix) > 0]
+    by_item = Lines(baskets.lines.frame.with_columns(customer=nw.col("item"))).count(column)
+    return 0 < by_item.select(shared).matrix.nnz <= 1.05 * len(shared)
 
 
 def _foretells(pairs: pd.DataFrame, given: str, sought: str) -> float:
@@ -79,10 +100,9 @@ def quality(probabilities: np.ndarray, labels: Labels) -> pd.DataFrame:
 
 def compare_with_rest(receipts: Receipts, labelled: pd.Index, seed: int) -> dict[str, float]:
     """How well volume, and the mix of items, tell labelled customers from the others."""
-    everyone = receipts.customers if isinstance(receipts, Baskets) else Lines(receipts).customers
-    rng = np.random.default_rng(seed)
-    has_label = within(everyone, labelled)
-    sides = [everyone[has_label], everyone[~has_label]]
+    customers, rng = everyone(receipts), np.random.default_rng(seed)
+    has_label = within(customers, labelled)
+    sides = [customers[has_label], customers[~has_label]]
     if min(map(len, sides)) < FEW:
         return {}
     sides = [side[rng.permutation(len(side))[:COMPARED]] for side in sides]

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from shopperlens.common.errors import InputError
+
 MIN_BUYERS = 2  # what one customer alone bought says nothing of another
 
 
@@ -28,8 +30,10 @@ def weigh(counts: sparse.csr_array, view: str, rarities: np.ndarray) -> sparse.c
         values, power = rare, 0.25
     elif view == "log":
         values, power = np.log1p(amounts), 0.0
-    else:
+    elif view == "share":
         values, power = np.sqrt(amounts), 0.5
+    else:
+        raise InputError(f"weighting is {view!r}. Use 'tf-idf', 'presence', 'log' or 'share'.")
     if power:
         squares = _refill(counts, values**2).sum(axis=1)
         values /= np.repeat(squares**power, np.diff(counts.indptr)).clip(1e-12)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import as_text
+from shopperlens.data.ids import by_customer, column_by_customer, refuse_mismatch
 
 MIN_EXPECTED = 5
 PERMUTATIONS = 9999
@@ -53,12 +53,11 @@ def association(
     customers of like volume, so it asks whether the association is more than heavy against light.
     """
     rng = np.random.default_rng(seed)
-    groups, people = _by_customer(groups), _by_customer(pd.DataFrame(demographics))
-    if not groups.index.isin(people.index).any():
-        raise InputError(
-            f"No customer is in both the groups (such as {groups.index[:3].tolist()}) and the "
-            f"demographics (such as {people.index[:3].tolist()}). Index both by the same IDs."
-        )
+    groups, people = column_by_customer(groups, "groups"), by_customer(demographics)
+    volume = None if volume is None else column_by_customer(volume, "volume")
+    refuse_mismatch(groups.index, people.index)
+    if volume is not None and volume.reindex(groups.index).isna().all():
+        raise InputError("`volume` has none of the groups' customers. Index it by customer.")
     groups, people = groups.dropna().align(people, join="inner", axis=0)
     overall, pairs, counts = [], [], {}
     for attribute, labels in people.items():
@@ -72,7 +71,7 @@ def association(
             )
         strata = np.zeros(len(rows), int)
         if volume is not None:
-            strata = _strata(_by_customer(volume).reindex(people.index[known]))
+            strata = _strata(volume.reindex(people.index[known]))
         tables = np.zeros((strata.max(initial=0) + 1, len(names), len(classes)), int)
         np.add.at(tables, (strata, rows, columns), 1)
         table = tables.sum(axis=0)
@@ -154,12 +153,3 @@ def _strata(volume: pd.Series) -> np.ndarray:
     """Up to 20 bands of volume, of at least 25 customers. Unknown volumes make a band too."""
     bands = np.clip(len(volume) // _PER_STRATUM, 1, _STRATA)
     return np.ceil(volume.rank(pct=True) * bands).fillna(0).to_numpy(int)
-
-
-def _by_customer(values: Any) -> Any:
-    values = pd.Series(values) if np.ndim(values) == 1 else values
-    values = values.set_axis(as_text(values.index))
-    if values.index.has_duplicates:
-        twice = values.index[values.index.duplicated()][0]
-        raise InputError(f"Customer {twice!r} has two rows. Give one row a customer.")
-    return values

@@ -22,13 +22,14 @@ def k_medoids(points: np.ndarray, k: int, seed: int = 0, starts: int = 5) -> np.
     rng = np.random.default_rng(seed)
     rows = sample_rows(len(points), SAMPLE, rng)
     _, distinct = np.unique(points[rows], axis=0, return_index=True)
-    if not 1 <= k <= len(distinct):
+    if k not in range(1, len(distinct) + 1):
         raise InputError(
             f"k is {k}, and there are {len(distinct)} distinct points. Use a k from 1 to that."
         )
     distances = cdist(points[rows], points[rows])
     fits = [
-        fasterpam(distances, rng.choice(distinct, k, replace=False), n_cpu=1) for _ in range(starts)
+        fasterpam(distances, rng.choice(distinct, int(k), replace=False), n_cpu=1)
+        for _ in range(starts)
     ]
     return np.sort(rows[min(fits, key=lambda fit: fit.loss).medoids])
 

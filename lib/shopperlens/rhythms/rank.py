@@ -13,7 +13,7 @@ from shopperlens.common.device import resolve_device
 from shopperlens.rhythms.components import Rhythms, calendar, regress
 from shopperlens.rhythms.diagnostics import core_consistency, degeneracy, factor_match
 from shopperlens.rhythms.parafac import Cells, Runs, factorise, random_starts
-from shopperlens.rhythms.sweep import rank_sweep
+from shopperlens.rhythms.sweep import as_ranks, rank_sweep
 from shopperlens.rhythms.tensor import as_tensor
 
 SAMPLE = 20_000
@@ -64,7 +64,7 @@ def choose_rank(
     tensor, where, rng = as_tensor(tensor), resolve_device(device), np.random.default_rng(seed)
     buyers = np.sort(rng.permutation(np.flatnonzero(tensor.matrix.sum(axis=1)))[:sample])
     part = replace(tensor, matrix=tensor.matrix[buyers], customers=tensor.customers[buyers])
-    sweep = rank_sweep(part, [1, *ranks], restarts, seed, device=device)
+    sweep = rank_sweep(part, [1, *as_ranks(ranks)], restarts, seed, device=device)
     cells = Cells(part.matrix, where)
     even, day_scales = _even_out(part.matrix, tensor.shape[1])
 

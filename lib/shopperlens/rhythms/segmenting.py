@@ -30,6 +30,8 @@ def segment(rhythms: Rhythms, receipts: Receipts, k: int | None = None, seed: in
     of log volume; failing that, among the stable; failing that, among all. One rhythm, or fewer
     than ten customers, gives the one segment `Everyone`.
     """
+    if not isinstance(rhythms, Rhythms):
+        raise InputError("Give rhythms: choose_rank(tensor).rhythms, or a sweep's best(rank).")
     lines = Lines(receipts)
     daily = rhythms.count(lines)
     daily = daily.select(customers=daily.customers.difference(rhythms.dominant_cards))

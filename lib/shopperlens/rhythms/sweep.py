@@ -71,11 +71,7 @@ def rank_sweep(
     >>> rank_sweep(tensor, ranks=[1]).best(1).customers["Saturday"].round(6).tolist()
     [2.0, 4.0, 6.0]
     """
-    if not isinstance(ranks, Iterable):
-        raise InputError(
-            f"ranks is a list of ranks to fit. Use [{ranks}] or range(1, {ranks} + 1)."
-        )
-    tensor, ranks = as_tensor(tensor), sorted(set(ranks))
+    tensor, ranks = as_tensor(tensor), as_ranks(ranks)
     if not ranks or not all(
         isinstance(count, Integral) and count > 0 for count in (*ranks, restarts, max_iterations)
     ):
@@ -89,6 +85,15 @@ def rank_sweep(
     return Sweep(
         tensor, {r: factorise(cells, *starts[r], SOLVERS[solver], max_iterations) for r in ranks}
     )
+
+
+def as_ranks(ranks: Iterable[int]) -> list[int]:
+    """The distinct ranks, in order."""
+    if not isinstance(ranks, Iterable):
+        raise InputError(
+            f"ranks is a list of ranks to fit. Use [{ranks}] or range(1, {ranks} + 1)."
+        )
+    return sorted(set(ranks))
 
 
 def summarise(table: pd.DataFrame) -> pd.DataFrame:
