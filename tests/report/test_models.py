@@ -97,3 +97,8 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     ]
     assert has_columns(path, ["customer", "=kind", "p"])
     assert not has_columns(path, ["customer", "name"])
+
+
+def test_rhythms_do_not_depend_on_where_the_search_stopped(tables, models):
+    other = fitting.fit_segments(tables[0], seed=1).fitted
+    assert_frame_equal(other.rhythms.profiles, models.segments.rhythms.profiles, rtol=0, atol=1e-7)

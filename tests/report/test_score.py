@@ -90,3 +90,12 @@ def test_parquet_holds_the_same_table():
 def test_report_refuses_before_it_starts(capsys, arguments, message):
     assert main(["report", *arguments.split()]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_the_members_id_is_found_or_the_flag_is_named(tables, capsys):
+    members = tables[1][:10].rename_axis("Ref")
+    members.to_csv("members.csv")
+    assert score("--demographics", "members.csv") == 1
+    assert "--members-id-col" in capsys.readouterr().err
+    assert score("--demographics", "members.csv", "--members-id-col", "Ref") == 0
+    assert scored()["gender source"].eq("declared").sum() == 9
