@@ -222,3 +222,38 @@ def test_views_and_carts_in_an_event_log_are_no_purchases(tmp_path):
     text = "userid,event,itemid,shop_date\n1,view,a,20240203\n1,addtocart,b,20240203\n"
     receipts, _ = load(tmp_path, text + "1,transaction,c,20240203\n")
     assert receipts.to_numpy().tolist() == [["1", "c", pd.Timestamp("2024-02-03")]]
+
+
+@pytest.mark.parametrize(
+    ("status", "sold"),
+    [
+        ("Cancelled by customer", False),
+        ("Shipped - Returned to Seller", False),
+        ("Fully refunded", False),
+        ("Not Returned", True),
+        ("partially_refunded", True),
+        ("Return rejected", True),
+    ],
+)
+def test_a_status_of_several_words(tmp_path, status, sold):
+    receipts, _ = load(tmp_path, f"Customer,Item,Return Status\n1,tea,\n1,jam,{status}\n")
+    assert receipts["item"].tolist() == ["tea", "jam"][: 1 + sold]
+
+
+def test_a_databases_null_is_no_item(tmp_path):
+    receipts, account = load(tmp_path, "Customer,SKU,Item\n1,T1,tea\n1,NULL,jam\n1,\\N,NULL\n")
+    assert receipts["item"].tolist() == ["T1", "jam"]
+    assert left_out(account) == {"with no item": 1}
+
+
+def test_revenue_is_the_amount_rather_than_cost(tmp_path):
+    receipts, _ = load(tmp_path, "Customer,Item,Total Cost,Total Revenue\n1,tea,6,9\n")
+    assert receipts["amount"].tolist() == [9]
+
+
+@pytest.mark.parametrize(
+    "text", ["2024-W05-6T21:15", "2024W056 21:15", "03-FEB-24 09.15.00.000000 PM"]
+)
+def test_iso_weeks_and_oracles_timestamps(tmp_path, text):
+    receipts, _ = load(tmp_path, f"Customer,Date\n1,{text}\n")
+    assert receipts["time"].tolist() == [pd.Timestamp("2024-02-03 21:15")]

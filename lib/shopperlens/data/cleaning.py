@@ -21,14 +21,13 @@ BROKEN = "with cells that do not fit the header"
 NO_DATE = "with no readable date"
 NO_NUMBER = "with a quantity or amount that is no number, kept without it"
 LOST_DIGITS = "with an ID or code that a spreadsheet rounded"
-_NO_SALE = (
-    r"(wc-|order_)?(cancell?ed|cancell?ation|void(ed)?|refund(ed)?|return(ed)?|failed|declined"
-    r"|expired|unavailable"
-    r"|draft|checkout-draft|trash|storn(o|iert)|retoure?|annulée?|remboursée?|cancelad[oa]"
-    r"|anulad[oa]"
-    r"|annullato|geannuleerd)"
+_NO_SALE = (  # also within a status such as `Shipped - Returned to seller`
+    r"(.* - |wc-|order[_ ]|fully[_ ])?(cancell?ed|cancell?ation|void(ed)?|refund(ed)?|return(ed)?"
+    r"|failed|declined|expired|unavailable|draft|checkout-draft|trash|storn(o|iert)|retoure?"
+    r"|annulée?|remboursée?|cancelad[oa]|anulad[oa]|annullato|geannuleerd)( (by|to) .*| - .*)?"
 )
-_BROWSING = r"(page_?)?view|click|(add_?to_?|remove_?from_?)?cart"
+_BROWSING = r"(page_?)?view|pv|fav|click|(add_?to_?|remove_?from_?)?cart"
+_NULL = ["", "NULL", "\\N", "#N/A", "nan", "NaN", "<NA>"]  # as programs write an empty cell
 _NO = r"|\D?0([.,]0+)?( ?\D)?|n|no|nein|non|f|false|none|null|n/?a|nan|nat|-|not .*|0000-00-00.*"
 DAYS = 47_482  # from 1970 to 2100
 
@@ -136,7 +135,7 @@ class _Batch:
 
     def _name_items_without_code(self) -> None:
         if description := self.text.get("description"):
-            lost = self.text["item"].among(["", DAMAGED]) & ~description.equals("")
+            lost = self.text["item"].among([*_NULL, DAMAGED]) & ~description.equals("")
             if lost.any():
                 self.text["item"] = self.text["item"].patch(lost, description)
                 self._remark("with no usable item code, named by their description", lost)
@@ -201,7 +200,7 @@ class _Batch:
     def _drop_what_was_not_bought(self) -> None:
         for role, column in self.text.items():
             if role.startswith(("status:", "cancelled:")):
-                words = f"{_NO_SALE}|{_BROWSING}" if "status:event" in role else _NO_SALE
+                words = _NO_SALE + f"|{_BROWSING}" * bool(re.search("event|behavio", role))
                 undone = column.matches(words) if "status:" in role else ~column.matches(_NO)
                 self._drop(f"cancelled or not a sale, by {self.part.name(role)!r}", undone)
         if "quantity" in self.values:
@@ -220,7 +219,7 @@ class _Batch:
                 self.run.stray = self.run.stray or str(day)
                 self._drop(f"dated far from the rest, such as {self.run.stray}", stray)
         if item := self.text.get("item"):
-            self._drop("with no item", item.equals(""))
+            self._drop("with no item", item.among(_NULL))
             self._drop(LOST_DIGITS, item.equals(DAMAGED))
         self._remark(NO_NUMBER, self.no_number)
 

@@ -35,6 +35,7 @@ _RESPELLINGS = (  # rarer ways to write the time of day, each to `date hour:minu
     (r"(\d{4}):(\d\d:)", r"\1 \2"),
     (r"(\d{1,2}) ?[h時时시] ?(\d\d)(?:[分분] ?(\d\d)[秒초]|[分분])?", r"\1:\2:\3"),
     (r"(?<=\d)[ t_]+(\d{1,2})[.-](\d\d)(?:[.-](\d\d))?$", r" \1:\2:\3"),
+    (r"(?<=\d) (\d\d)\.(\d\d)\.(\d\d(?:\.\d+)?(?: ?[ap]m)?)$", r" \1:\2:\3"),
     (r"(?<=\d) (\d{1,2}) ?([ap]\.?m\.?)$", r" \1:00 \2"),
     (r":(?!\d)", ""),
     (r"^(\d\d?:[\d:]+(?: ?[ap]m)?),? (.*\d.*)", r"\2 \1"),
@@ -214,6 +215,9 @@ def _up_to_hour(text: str, timed: bool, order: str) -> tuple[float, float, bool,
 
 def _day(text: str, order: str) -> tuple[date, str]:
     fields: Any = re.findall(r"\d+", text)
+    if re.match(r"\d{4}-?w\d", text):
+        year, week, weekday = map(int, re.findall(r"^\d{4}|(?<=w)\d\d|\d", text))
+        return date.fromisocalendar(year, week, weekday), "ISO weeks"
     months = [
         month
         for word in re.findall(r"[^\W\d]{3,}", text)

@@ -82,11 +82,11 @@ ROLES = {
         "|positionsbetrag",
         "((sales?|net|purchase|transaction|tran|dollar)?(amount|amt|value)|sales|revenue|spend)(usd"
         "|eur|gbp)?|betrag|umsatz|montant|importe|importo|valor|bedrag|belopp|金額|金额|금액|сумма",
-        "tot(al)?(amount|amt|price|sales?|value|spent|revenue|cost|ttc)?|gesamt(preis|betrag)?"
+        "tot(al)?(amount|amt|price|sales?|value|spent|revenue|ttc)?|gesamt(preis|betrag)?"
         "|summe"
         "|totale"
         "|totaal",
-        "grosssales|ordertotal(amount)?|grandtotal|orderamount|subtotal",
+        "totalcost|grosssales|ordertotal(amount)?|grandtotal|orderamount|subtotal",
     ),
     "price": (
         "unitprice|priceperunit|priceeach|lineitemprice|itemcost|einzelpreis|stuckpreis"
@@ -95,8 +95,8 @@ ROLES = {
     ),
     "order": (f"{_either(_SALE, _ID)}|(注文|订单|주문)(番号|号|번호)", f"(?!purchase$){_SALE}"),
     "status": (
-        f"({_SALE}|financial|payment)?(status|state|statut|estado|stato)|({_SALE}|event)type|type"
-        "|event",
+        f"({_SALE}|financial|payment|return)?(status|state|statut|estado|stato)|({_SALE}|event)type|type"
+        "|event|behaviou?r(type)?",
     ),
     "cancelled": ("(is)?(cancell?ed|void|voided|refunded|returned|storno|storniert)(at|on|date)?",),
 }
