@@ -26,6 +26,7 @@ stages:
         - lib/shopperlens/data/datasets.py
         - lib/shopperlens/data/dates.py
         - lib/shopperlens/data/delimited.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/data/members.py
         - lib/shopperlens/data/mvp.py
         - lib/shopperlens/data/names.py
@@ -56,8 +57,10 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/baselines
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
@@ -101,8 +104,10 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
         - lib/shopperlens/demographics/experiments.py
@@ -147,8 +152,10 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
         - lib/shopperlens/demographics/claims.py
@@ -191,8 +198,10 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/attention.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
@@ -234,6 +243,7 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/cells.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
@@ -270,10 +280,12 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/cells.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
         - lib/shopperlens/data/dates.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/rhythms/association.py
         - lib/shopperlens/rhythms/clustering.py
         - lib/shopperlens/rhythms/components.py
@@ -309,8 +321,10 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/common/study.py
         - lib/shopperlens/common/style.py
+        - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/audience.py
         - lib/shopperlens/demographics/baselines/boosting.py
         - lib/shopperlens/demographics/baselines/linear.py
@@ -350,6 +364,64 @@ stages:
         - results/${key}/08_recommended_model.ipynb: *kept
         - results/${key}/08_recommended_model: *kept
         - figures/${key}/08_recommended_model: *kept
+
+  09_report:
+    cmd: python -m shopperlens.common.stage notebooks/09_report.ipynb complete_journey
+    deps:
+      - notebooks/09_report.ipynb
+      - results/complete_journey/01_data_prep/metrics.json
+      - lib/shopperlens/common/archive.py
+      - lib/shopperlens/common/device.py
+      - lib/shopperlens/common/errors.py
+      - lib/shopperlens/common/products.py
+      - lib/shopperlens/common/prose.py
+      - lib/shopperlens/common/style.py
+      - lib/shopperlens/common/threads.py
+      - lib/shopperlens/data/account.py
+      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/dates.py
+      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/demographics/audience.py
+      - lib/shopperlens/demographics/baskets.py
+      - lib/shopperlens/demographics/blend.py
+      - lib/shopperlens/demographics/explanations.py
+      - lib/shopperlens/demographics/head.py
+      - lib/shopperlens/demographics/labels.py
+      - lib/shopperlens/demographics/metrics.py
+      - lib/shopperlens/demographics/model.py
+      - lib/shopperlens/demographics/recommended.py
+      - lib/shopperlens/demographics/ridge.py
+      - lib/shopperlens/demographics/scorer.py
+      - lib/shopperlens/demographics/self_check.py
+      - lib/shopperlens/demographics/views.py
+      - lib/shopperlens/demographics/volume.py
+      - lib/shopperlens/report/engines.py
+      - lib/shopperlens/report/fitting.py
+      - lib/shopperlens/report/inputs.py
+      - lib/shopperlens/report/models.py
+      - lib/shopperlens/report/page.html
+      - lib/shopperlens/report/page.py
+      - lib/shopperlens/report/privacy.py
+      - lib/shopperlens/report/sections.py
+      - lib/shopperlens/report/table.py
+      - lib/shopperlens/report/when.py
+      - lib/shopperlens/report/who.py
+      - lib/shopperlens/rhythms/association.py
+      - lib/shopperlens/rhythms/clustering.py
+      - lib/shopperlens/rhythms/components.py
+      - lib/shopperlens/rhythms/diagnostics.py
+      - lib/shopperlens/rhythms/names.py
+      - lib/shopperlens/rhythms/nnls.py
+      - lib/shopperlens/rhythms/parafac.py
+      - lib/shopperlens/rhythms/plots_rank.py
+      - lib/shopperlens/rhythms/rank.py
+      - lib/shopperlens/rhythms/segmenting.py
+      - lib/shopperlens/rhythms/segments.py
+      - lib/shopperlens/rhythms/sweep.py
+      - lib/shopperlens/rhythms/tensor.py
+    outs:
+      - results/complete_journey/09_report.ipynb: {cache: false, persist: true}
+      - results/complete_journey/09_report/report.html: {cache: false, persist: true}
 
 metrics:
   - results/complete_journey/01_data_prep/metrics.json

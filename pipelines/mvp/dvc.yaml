@@ -23,6 +23,7 @@ stages:
       - lib/shopperlens/data/datasets.py
       - lib/shopperlens/data/dates.py
       - lib/shopperlens/data/delimited.py
+      - lib/shopperlens/data/ids.py
       - lib/shopperlens/data/members.py
       - lib/shopperlens/data/mvp.py
       - lib/shopperlens/data/names.py
@@ -51,8 +52,10 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/common/study.py
       - lib/shopperlens/common/style.py
+      - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baselines
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
@@ -94,8 +97,10 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/common/study.py
       - lib/shopperlens/common/style.py
+      - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
       - lib/shopperlens/demographics/experiments.py
@@ -138,8 +143,10 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/common/study.py
       - lib/shopperlens/common/style.py
+      - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
       - lib/shopperlens/demographics/claims.py
@@ -180,8 +187,10 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/common/study.py
       - lib/shopperlens/common/style.py
+      - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/attention.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
@@ -221,8 +230,10 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/common/study.py
       - lib/shopperlens/common/style.py
+      - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/audience.py
       - lib/shopperlens/demographics/baselines/boosting.py
       - lib/shopperlens/demographics/baselines/linear.py

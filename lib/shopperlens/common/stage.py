@@ -14,6 +14,8 @@ from shopperlens.common.archive import replacing
 def execute(notebook: Path, parameters: dict[str, Any], progress: bool = True) -> Any:
     """The executed notebook, without the timings and paths that would differ between runs."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # or a user's own python3 kernel would win
+    # PyTorch's idle threads spin for milliseconds, which on a busy machine slows a fit tenfold.
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
     done = papermill.execute_notebook(
         str(notebook),
         None,

@@ -122,8 +122,10 @@ class Lines:
         matrix = sparse.coo_array(
             (totals[kept], (rows[kept], columns[kept])), shape=(len(customers), len(keys))
         )
-        # Adding up repeated cells sorts each row or column, so take whichever are the shorter.
-        matrix = (matrix if len(customers) > len(keys) else matrix.tocsc()).tocsr()
+        # Going by way of columns leaves each row sorted, sooner than SciPy's own sort would.
+        matrix.has_canonical_format = True
+        matrix = matrix.tocsc().tocsr()
+        matrix.sum_duplicates()
         used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
         matrix = matrix if len(used) == len(keys) else matrix[:, used]
         return Counts(customers.rename("customer"), keys[used], matrix)

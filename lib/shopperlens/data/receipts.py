@@ -4,6 +4,7 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -103,7 +104,8 @@ def scan_receipts(path: str | Path, **options: Any) -> tuple["DuckDBPyRelation",
             "memory_limit": DUCKDB_MEMORY,
         }
     )
-    connection.execute("SET enable_progress_bar = false")
+    with suppress(duckdb.InvalidInputException):  # Jupyter without ipywidgets has no bar to hide
+        connection.execute("SET enable_progress_bar = false")
     return connection.read_parquet(str(folder / "lines.parquet")), account
 
 

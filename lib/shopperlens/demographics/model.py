@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
+from shopperlens.common.threads import one_blas_thread
 from shopperlens.data.counts import Receipts, within
 from shopperlens.data.ids import by_customer, refuse_mismatch
 from shopperlens.demographics.baskets import Baskets, everyone
@@ -176,6 +177,7 @@ class Model(BaseEstimator):
             raise NotFittedError(f"Call fit before using this {type(self).__name__}.")
 
 
+@one_blas_thread()
 def fit_together(
     models: Sequence[Model], receipts: Receipts, demographics: Sequence[pd.DataFrame]
 ) -> None:

@@ -92,7 +92,7 @@ def plot_by_share(
     figure.set_figwidth(4 * len(metrics))
     for ax, metric in zip(axes, metrics, strict=True):
         _curves(
-            runs, metric, runs.groupby("share")["share"].first(), lambda x, k: x + 0.009 * k, ax
+            runs, metric, runs.groupby("share")["share"].first(), lambda x, k: x + 0.006 * k, ax
         )
         if published is not None:
             for (share, model), value in published[metric].items():
@@ -123,7 +123,7 @@ def plot_learning(
     sizes = runs.groupby("share")["known"].mean().round()
     ticks = [*sizes, *([] if published is None else [published.name])]
     for ax, metric in zip(axes, metrics, strict=True):
-        _curves(runs, metric, sizes, lambda x, k: x * 1.05**k, ax)
+        _curves(runs, metric, sizes, lambda x, k: x * 1.03**k, ax)
         if published is not None and metric in published:
             hollow = {"facecolor": "white", "edgecolor": look("ETNA")["color"], "zorder": 4}
             ax.scatter(published.name, published[metric], label="ETNA, published", **hollow)
@@ -135,16 +135,17 @@ def plot_learning(
 
 
 def _curves(runs: pd.DataFrame, metric: str, places: pd.Series, dodge: Callable, ax: Axes) -> None:
-    """A line a model, each set a little aside so that their intervals can be told apart."""
+    """A line a model, with its intervals set a little aside so that they can be told apart."""
     models = runs.groupby("model", sort=False)
     for place, (model, own) in enumerate(models):
         ends, style = summarise(own, metric, ["share"]).sort_index(), look(model)
-        x = dodge(places[ends.index].to_numpy(), place - (len(models) - 1) / 2)
+        x = places[ends.index].to_numpy()
+        aside = dodge(x, place - (len(models) - 1) / 2)
         size = 10 if style["marker"] == "*" else 6
         sns.lineplot(
             x=x, y=ends["mean"].to_numpy(), label=model, legend=False, ms=size, ax=ax, **style
         )
-        ax.vlines(x, ends["low"], ends["high"], color=style["color"], alpha=0.45, linewidth=1)
+        ax.vlines(aside, ends["low"], ends["high"], color=style["color"], alpha=0.45, linewidth=1)
     ax.set_ylabel(AXES[metric])
 
 

@@ -78,8 +78,6 @@ def _run_notebook(parameters: dict[str, Any]) -> None:
     """The notebook is in the package once installed, and beside `lib` in a checkout."""
     places = (root / "notebooks" / "09_report.ipynb" for root in (_PACKAGE, _PACKAGE.parent.parent))
     notebook = next(filter(Path.exists, places))
-    # Threads that spin while they wait make the fits ten times slower on a busy machine.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with ExitStack() as undo:
         # The kernel's temporary files hold the lines, and must go even if it is killed.
         undo.callback(os.environ.update, TMPDIR=tempfile.gettempdir())

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
 import pandas as pd
-import torch
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import Lines, Receipts
@@ -15,13 +13,10 @@ from shopperlens.demographics.self_check import COMPARED, FEW
 from shopperlens.report import engines
 from shopperlens.report.models import Models
 from shopperlens.report.privacy import SMALLEST
-from shopperlens.rhythms.components import Rhythms
-from shopperlens.rhythms.nnls import hals
-from shopperlens.rhythms.parafac import Batch, Cells
 from shopperlens.rhythms.rank import choose_rank
 from shopperlens.rhythms.segmenting import segment
 from shopperlens.rhythms.segments import Segments
-from shopperlens.rhythms.tensor import TooFewWeeks, WeeklyTensor, weekly_tensor
+from shopperlens.rhythms.tensor import TooFewWeeks, weekly_tensor
 
 Fitted = TypeVar("Fitted")
 
@@ -112,18 +107,7 @@ def fit_segments(
         notes.append("Cards that dominate sales, as a till or staff card does, shape no rhythm.")
     if closed := tensor.closed_weekdays:
         notes.append(f"Nothing is ever sold on {' or '.join(closed)}.")
-    return Fit(segment(_settled(rhythms, tensor), drawn, seed=seed), notes)
-
-
-def _settled(rhythms: Rhythms, tensor: WeeklyTensor, steps: int = 300) -> Rhythms:
-    """Go on in float64. The fit stops once its error is flat, while its shares still differ by
-    tenths of a point between processors: enough to change a printed figure or a segment."""
-    cells = Cells(tensor.matrix, torch.device("cpu"), torch.float64)
-    starts = (side.to_numpy().T[None].copy() for side in (rhythms.weekdays, rhythms.weeks))
-    run = Batch(cells, *map(cells.put, [*starts, np.empty((1, 1, 0))]))
-    for _ in range(steps):
-        run.step(cells, hals)
-    return Rhythms.from_profiles(tensor, run.weekdays[0].numpy(), run.weeks[0].numpy())
+    return Fit(segment(rhythms, drawn, seed=seed), notes)
 
 
 def _fetch(receipts: Receipts, customers: pd.Index, lines: pd.Series) -> pd.DataFrame:

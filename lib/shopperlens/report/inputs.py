@@ -1,10 +1,8 @@
 """The tables that a report or a scoring starts from, and the memory of how they were read."""
 
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +56,6 @@ def read(
 ) -> Inputs:
     """Stream the receipts into DuckDB, with the options of `read_receipts`."""
     reading = {name: value for name, value in reading.items() if value is not None}
-    _import_duckdb()
     lines, account = scan_receipts(receipts, **reading)
     if not demographics:
         return Inputs(lines, None, account, reading)
@@ -111,14 +108,6 @@ def read_again(
         if not asked.keys() - reading.keys():
             raise
     return read(*files, **settled | reading)
-
-
-def _import_duckdb() -> None:
-    """As in a script. In Jupyter without ipywidgets it refuses to turn its progress bar off."""
-    if "__file__" not in (main := vars(sys.modules["__main__"])):
-        main["__file__"] = ""
-        import_module("duckdb")
-        del main["__file__"]
 
 
 def _still_opted_out(earlier: str | None, newer: str | None, column: str | None) -> set[str]:

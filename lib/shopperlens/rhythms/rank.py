@@ -10,9 +10,10 @@ import torch
 from scipy import sparse
 
 from shopperlens.common.device import resolve_device
+from shopperlens.common.threads import one_blas_thread
 from shopperlens.rhythms.components import Rhythms, calendar, regress
 from shopperlens.rhythms.diagnostics import core_consistency, degeneracy, factor_match
-from shopperlens.rhythms.parafac import Cells, Runs, factorise, random_starts
+from shopperlens.rhythms.parafac import Cells, Runs, factorise, random_starts, settle
 from shopperlens.rhythms.sweep import as_ranks, rank_sweep
 from shopperlens.rhythms.tensor import as_tensor
 
@@ -40,6 +41,7 @@ class RankChoice:
         return f"RankChoice({self.rank}: {', '.join(self.rhythms.names)})"
 
 
+@one_blas_thread()
 def choose_rank(
     tensor: Any,
     ranks: Iterable[int] = range(1, 7),
@@ -100,7 +102,8 @@ def choose_rank(
         profiles = totals.sum(axis=0)[None], totals.sum(axis=1)[None]
     else:
         starts = whole[chosen][0][None] * day_scales, whole[chosen][1][None]
-        profiles = factorise(Cells(tensor.matrix, where), *starts).profiles(0)
+        fitted = factorise(Cells(tensor.matrix, where), *starts).profiles(0)
+        profiles = settle(tensor.matrix, *fitted)
     rhythms = Rhythms.from_profiles(tensor, *profiles)
     return RankChoice(chosen, pd.DataFrame(rows), rhythms, len(buyers))
 

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from shopperlens.common.errors import InputError
+from shopperlens.common.threads import one_blas_thread
 from shopperlens.data.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.clustering import k_medoids, sample_rows, silhouette, variance_explained
 from shopperlens.rhythms.components import Rhythms
@@ -21,6 +22,7 @@ PRIOR_VISITS = (3, 4, 6, 8, 12, 16, 24, 32)
 _JUDGED, _RESAMPLES = 2000, 10
 
 
+@one_blas_thread()
 def segment(rhythms: Rhythms, receipts: Receipts, k: int | None = None, seed: int = 0) -> Segments:
     """Group the customers in `receipts` by k-medoids on their shares of each rhythm.
 

@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 
 from shopperlens.common.device import resolve_device
 from shopperlens.common.errors import InputError
+from shopperlens.common.threads import one_blas_thread
 from shopperlens.rhythms.components import Rhythms
 from shopperlens.rhythms.diagnostics import core_consistency
 from shopperlens.rhythms.nnls import MAX_PIVOT_RANK, SOLVERS
@@ -53,6 +54,7 @@ class Sweep:
         return Rhythms.from_profiles(self.tensor, *runs.profiles(runs.best))
 
 
+@one_blas_thread()
 def rank_sweep(
     tensor: Any,
     ranks: Iterable[int] = range(1, 7),
