@@ -105,12 +105,19 @@ def plot_by_share(
                     marker=look(model)["marker"],
                     edgecolor=look(model)["color"],
                 )
-        ax.set_xlabel("Share of labels observed")
+        # With few labels the intervals are so wide that they would flatten the lines.
+        means = runs[runs["block"] == 0].groupby(["model", "share"])[metric].mean()
+        shown = means if published is None else pd.concat([means, published[metric]])
+        room = 0.2 * (shown.max() - shown.min()) + 1e-3
+        ax.set(
+            xlabel="Share of labels observed", ylim=(max(0, shown.min() - room), shown.max() + room)
+        )
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     _legend(
         figure,
         axes[0],
-        "Bars: 95% intervals" + ". Hollow marks: published" * (published is not None),
+        "Bars: 95% intervals, cut at the frame"
+        + ". Hollow marks: published" * (published is not None),
     )
     return figure
 
