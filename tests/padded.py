@@ -49,7 +49,8 @@ def loss(network, weights, batch, codes, sizes):
 def train(model, bought, codes, sizes):
     """Weights after `model.max_epochs`, from the start and the batches that `model` would use."""
     network, size = model._network, model.batch_size
-    weights = network.start(bought.shape[1], (len(sizes), max(sizes)), model.dimension, model.seed)
+    used = np.arange(max(sizes)) < np.array(sizes)[:, None]
+    weights = network.start(bought.shape[1], used, model.dimension, model.seed)
     optimiser = torch.optim.Adam(
         [values.requires_grad_() for values in weights.values()],
         lr=model.learning_rate,

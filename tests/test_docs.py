@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import json
 import re
 
 import pandas as pd

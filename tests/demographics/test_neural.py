@@ -26,7 +26,7 @@ FAMILY |= {name: sl.ETNA(**options) for name, options in VARIANTS.items()}
 @pytest.mark.parametrize("name", FAMILY)
 def test_outputs_and_gradients_match_padded_histories(name):
     network = FAMILY[name]._network
-    starts = [network.start(BOUGHT.shape[1], (3, 4), 12, seed) for seed in range(2)]
+    starts = [network.start(BOUGHT.shape[1], np.ones((3, 4), bool), 12, seed) for seed in range(2)]
     starts = [{key: 3 * values + 0.1 for key, values in start.items()} for start in starts]
     rows = [BOUGHT[:20], BOUGHT[20:40]]
     (batch,) = make_batches([network.inputs(own) for own in rows], 20, torch.device("cpu"))

@@ -40,9 +40,13 @@ class Network:
     transform_relu: bool = False  # ReLU on the transformed embeddings
     pooled_tanh: bool = False  # tanh on the customer's vector
 
-    def start(self, items: int, outputs: tuple[int, ...], dimension: int, seed: int) -> Weights:
-        """One replica's first weights, on the CPU, without the replica axis."""
-        (heads, classes), generator = outputs, torch.Generator().manual_seed(seed)
+    def start(self, items: int, used: np.ndarray, dimension: int, seed: int) -> Weights:
+        """One replica's first weights, on the CPU, without the replica axis.
+
+        `used` (heads x classes) is false for padding. That starts at zero, since weight decay
+        would otherwise take it through the denormal numbers, which many processors are slow at.
+        """
+        (heads, classes), generator = used.shape, torch.Generator().manual_seed(seed)
 
         def uniform(spread: float, *shape: int) -> Tensor:
             return torch.empty(shape, device="cpu").uniform_(-spread, spread, generator=generator)
@@ -53,6 +57,7 @@ class Network:
             ),
             "output": uniform(dimension**-0.5, heads, self.attention + classes, dimension),
         }
+        weights["output"][:, int(self.attention) :] *= torch.from_numpy(used)[..., None]
         if self.transformed:
             weights["transform"] = uniform(dimension**-0.5, heads, dimension, dimension)
         if self.attention:

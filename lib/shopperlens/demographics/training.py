@@ -135,7 +135,7 @@ def _start(team: list[Replica], recipe: Recipe, heads: Heads, device: torch.devi
     starts, items = [], team[0].inputs.shape[1]
     for replica in team:
         seen = torch.from_numpy(np.flatnonzero(replica.inputs.sum(axis=0)))
-        start = recipe.network.start(len(seen), heads.padding.shape, recipe.dimension, replica.seed)
+        start = recipe.network.start(len(seen), heads.padding == 0, recipe.dimension, replica.seed)
         own = start["embedding"]
         if len(seen) < items:
             blank = own.new_zeros(len(own), items, recipe.dimension)
