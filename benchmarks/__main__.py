@@ -30,7 +30,7 @@ def main(*parts: str) -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     from tabulate import tabulate
 
-    for part in parts or ("fits", "sweeps", "calls"):
+    for part in parts or ("calls", "fits", "sweeps"):  # children inherit the peak memory so far
         rows = []
         for row in import_module(f"benchmarks.{part}").run():
             rows.append(beside_peer(row) if "peer_s" in row else row)
