@@ -423,20 +423,11 @@ stages:
       - results/complete_journey/09_report.ipynb: {cache: false, persist: true}
       - results/complete_journey/09_report/report.html: {cache: false, persist: true}
 
-metrics:
-  - results/complete_journey/01_data_prep/metrics.json
-  - results/complete_journey/02_baselines/metrics.json
+metrics:  # the headline ones; every stage keeps a metrics.json that `dvc metrics show FILE` prints
   - results/complete_journey/03_etna/metrics.json
-  - results/complete_journey/04_ablations/metrics.json
-  - results/complete_journey/05_attention/metrics.json
   - results/complete_journey/06_ntf_rank/metrics.json
-  - results/complete_journey/07_clusters/metrics.json
   - results/complete_journey/08_recommended_model/metrics.json
-  - results/mvp/01_data_prep/metrics.json
-  - results/mvp/02_baselines/metrics.json
   - results/mvp/03_etna/metrics.json
-  - results/mvp/04_ablations/metrics.json
-  - results/mvp/05_attention/metrics.json
   - results/mvp/08_recommended_model/metrics.json
 
 plots:
