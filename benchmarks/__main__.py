@@ -37,7 +37,7 @@ def main(*parts: str) -> None:
             print(*rows[-1].values(), sep=" | ", flush=True)
         table = tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True)
         place = rf"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)"
-        PAGE.write_bytes(re.sub(place, f"{table}\n", PAGE.read_bytes().decode()).encode())
+        PAGE.write_bytes(re.sub(place, f"{table}\n", PAGE.read_bytes().decode(), count=1).encode())
 
 
 if __name__ == "__main__":
