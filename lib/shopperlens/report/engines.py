@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopperlens.data.counts import Lines, Receipts, encode
+from shopperlens.data.counts import Lines, Receipts, encode, within
 
 FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000  # the most that one fit reads
 BATCH_LINES = 2_000_000
@@ -41,7 +41,7 @@ def fetch(receipts: Receipts, customers: pd.Index | None = None) -> pd.DataFrame
     if customers is None:
         return receipts
     rows, names = encode(receipts["customer"])
-    return receipts[np.append(names.isin(customers), False)[rows]]
+    return receipts[np.append(within(names, customers), False)[rows]]
 
 
 def batches(receipts: Receipts) -> Iterator[pd.DataFrame]:

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Lines, Receipts
+from shopperlens.data.counts import Lines, Receipts, within
 from shopperlens.demographics.labels import by_customer, encode_labels
 from shopperlens.demographics.recommended import DemographicModel
 from shopperlens.demographics.self_check import COMPARED, FEW
@@ -67,7 +67,7 @@ def fit_demographics(
     if "item" not in Lines(receipts).schema:
         return Fit(None, ["The receipts name no items, so no attribute is predicted."])
     lines, known = engines.line_counts(receipts), by_customer(demographics).dropna(how="all")
-    declared = lines.index.isin(known.index)
+    declared = within(lines.index, known.index)
     labelled = engines.sample(lines[declared], seed)
     if len(labelled) < FEW:
         return Fit(None, [f"Under {FEW} customers declared anything, so nothing is predicted."])
