@@ -5,14 +5,14 @@ stages:
   01_data_prep:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/01_data_prep.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/01_data_prep.ipynb ${key}
       deps:
         - notebooks/01_data_prep.ipynb
         - ${item.source}
         - lib/shopperlens/common/archive.py
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/data/account.py
         - lib/shopperlens/data/attributes.py
@@ -23,16 +23,16 @@ stages:
         - lib/shopperlens/data/complete_journey.py
         - lib/shopperlens/data/counts.py
         - lib/shopperlens/data/customers.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/dates.py
         - lib/shopperlens/data/delimited.py
         - lib/shopperlens/data/ids.py
         - lib/shopperlens/data/members.py
-        - lib/shopperlens/data/mvp.py
+        - lib/shopperlens/study/datasets/mvp.py
         - lib/shopperlens/data/names.py
         - lib/shopperlens/data/numbers.py
         - lib/shopperlens/data/orders.py
-        - lib/shopperlens/data/overview.py
+        - lib/shopperlens/study/datasets/overview.py
         - lib/shopperlens/data/receipts.py
         - lib/shopperlens/data/sources.py
         - lib/shopperlens/data/tables.py
@@ -46,7 +46,7 @@ stages:
   02_baselines:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/02_baselines.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/02_baselines.ipynb ${key}
       deps:
         - notebooks/02_baselines.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -55,25 +55,25 @@ stages:
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/products.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/baselines
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
-        - lib/shopperlens/demographics/experiments.py
-        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/study/comparing/experiments.py
+        - lib/shopperlens/study/comparing/intervals.py
         - lib/shopperlens/demographics/labels.py
         - lib/shopperlens/demographics/metrics.py
         - lib/shopperlens/demographics/model.py
         - lib/shopperlens/demographics/network.py
         - lib/shopperlens/demographics/neural.py
-        - lib/shopperlens/demographics/plots.py
-        - lib/shopperlens/demographics/protocol.py
-        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/study/comparing/plots.py
+        - lib/shopperlens/study/comparing/protocol.py
+        - lib/shopperlens/study/comparing/splits.py
         - lib/shopperlens/demographics/training.py
         - lib/shopperlens/demographics/views.py
       params:
@@ -92,7 +92,7 @@ stages:
   03_etna:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/03_etna.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/03_etna.ipynb ${key}
       deps:
         - notebooks/03_etna.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -102,26 +102,26 @@ stages:
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/products.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
-        - lib/shopperlens/demographics/experiments.py
-        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/study/comparing/experiments.py
+        - lib/shopperlens/study/comparing/intervals.py
         - lib/shopperlens/demographics/labels.py
         - lib/shopperlens/demographics/metrics.py
         - lib/shopperlens/demographics/model.py
         - lib/shopperlens/demographics/network.py
         - lib/shopperlens/demographics/neural.py
-        - lib/shopperlens/demographics/plots.py
-        - lib/shopperlens/demographics/protocol.py
-        - lib/shopperlens/demographics/published.py
-        - lib/shopperlens/demographics/released.py
-        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/study/comparing/plots.py
+        - lib/shopperlens/study/comparing/protocol.py
+        - lib/shopperlens/study/etna/published.py
+        - lib/shopperlens/study/etna/released.py
+        - lib/shopperlens/study/comparing/splits.py
         - lib/shopperlens/demographics/training.py
       params:
         - datasets.${key}
@@ -139,7 +139,7 @@ stages:
   04_ablations:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/04_ablations.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/04_ablations.ipynb ${key}
       deps:
         - notebooks/04_ablations.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -150,26 +150,26 @@ stages:
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/products.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
-        - lib/shopperlens/demographics/claims.py
-        - lib/shopperlens/demographics/experiments.py
-        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/study/etna/claims.py
+        - lib/shopperlens/study/comparing/experiments.py
+        - lib/shopperlens/study/comparing/intervals.py
         - lib/shopperlens/demographics/labels.py
         - lib/shopperlens/demographics/metrics.py
         - lib/shopperlens/demographics/model.py
         - lib/shopperlens/demographics/network.py
         - lib/shopperlens/demographics/neural.py
-        - lib/shopperlens/demographics/plots.py
-        - lib/shopperlens/demographics/protocol.py
-        - lib/shopperlens/demographics/published.py
-        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/study/comparing/plots.py
+        - lib/shopperlens/study/comparing/protocol.py
+        - lib/shopperlens/study/etna/published.py
+        - lib/shopperlens/study/comparing/splits.py
         - lib/shopperlens/demographics/training.py
       params:
         - datasets.${key}
@@ -187,7 +187,7 @@ stages:
   05_attention:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/05_attention.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/05_attention.ipynb ${key}
       deps:
         - notebooks/05_attention.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -196,26 +196,26 @@ stages:
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/products.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/ids.py
-        - lib/shopperlens/demographics/attention.py
+        - lib/shopperlens/study/etna/attention.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
-        - lib/shopperlens/demographics/experiments.py
-        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/study/comparing/experiments.py
+        - lib/shopperlens/study/comparing/intervals.py
         - lib/shopperlens/demographics/labels.py
         - lib/shopperlens/demographics/metrics.py
         - lib/shopperlens/demographics/model.py
         - lib/shopperlens/demographics/network.py
         - lib/shopperlens/demographics/neural.py
-        - lib/shopperlens/demographics/plots.py
-        - lib/shopperlens/demographics/plots_attention.py
-        - lib/shopperlens/demographics/protocol.py
-        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/study/comparing/plots.py
+        - lib/shopperlens/study/etna/plots_attention.py
+        - lib/shopperlens/study/comparing/protocol.py
+        - lib/shopperlens/study/comparing/splits.py
         - lib/shopperlens/demographics/training.py
       params:
         - datasets.${key}
@@ -232,7 +232,7 @@ stages:
   06_ntf_rank:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/06_ntf_rank.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/06_ntf_rank.ipynb ${key}
       deps:
         - notebooks/06_ntf_rank.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -241,12 +241,12 @@ stages:
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/products.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/cells.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/dates.py
         - lib/shopperlens/rhythms/components.py
         - lib/shopperlens/rhythms/diagnostics.py
@@ -270,7 +270,7 @@ stages:
   07_clusters:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/07_clusters.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/07_clusters.ipynb ${key}
       deps:
         - notebooks/07_clusters.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -278,19 +278,19 @@ stages:
         - lib/shopperlens/common/archive.py
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/cells.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/dates.py
         - lib/shopperlens/data/ids.py
         - lib/shopperlens/rhythms/association.py
         - lib/shopperlens/rhythms/clustering.py
         - lib/shopperlens/rhythms/components.py
         - lib/shopperlens/rhythms/names.py
-        - lib/shopperlens/rhythms/paper_clusters.py
+        - lib/shopperlens/study/rhythms/paper_clusters.py
         - lib/shopperlens/rhythms/plots_segments.py
         - lib/shopperlens/rhythms/segmenting.py
         - lib/shopperlens/rhythms/segments.py
@@ -310,7 +310,7 @@ stages:
   08_recommended_model:
     foreach: ${datasets}
     do:
-      cmd: python -m shopperlens.common.stage notebooks/08_recommended_model.ipynb ${key}
+      cmd: python -m shopperlens.study.stages.run notebooks/08_recommended_model.ipynb ${key}
       deps:
         - notebooks/08_recommended_model.ipynb
         - results/${key}/01_data_prep/metrics.json
@@ -319,11 +319,11 @@ stages:
         - lib/shopperlens/common/errors.py
         - lib/shopperlens/common/products.py
         - lib/shopperlens/common/prose.py
-        - lib/shopperlens/common/study.py
+        - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
         - lib/shopperlens/data/counts.py
-        - lib/shopperlens/data/datasets.py
+        - lib/shopperlens/study/datasets/entries.py
         - lib/shopperlens/data/ids.py
         - lib/shopperlens/demographics/audience.py
         - lib/shopperlens/demographics/baselines/boosting.py
@@ -332,25 +332,25 @@ stages:
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/batches.py
         - lib/shopperlens/demographics/blend.py
-        - lib/shopperlens/demographics/contest.py
-        - lib/shopperlens/demographics/diagnostics.py
-        - lib/shopperlens/demographics/experiments.py
+        - lib/shopperlens/study/recommended/contest.py
+        - lib/shopperlens/study/recommended/diagnostics.py
+        - lib/shopperlens/study/comparing/experiments.py
         - lib/shopperlens/demographics/explanations.py
         - lib/shopperlens/demographics/head.py
-        - lib/shopperlens/demographics/intervals.py
+        - lib/shopperlens/study/comparing/intervals.py
         - lib/shopperlens/demographics/labels.py
         - lib/shopperlens/demographics/metrics.py
         - lib/shopperlens/demographics/model.py
         - lib/shopperlens/demographics/network.py
         - lib/shopperlens/demographics/neural.py
-        - lib/shopperlens/demographics/plots.py
-        - lib/shopperlens/demographics/plots_diagnostics.py
-        - lib/shopperlens/demographics/protocol.py
+        - lib/shopperlens/study/comparing/plots.py
+        - lib/shopperlens/study/recommended/plots_diagnostics.py
+        - lib/shopperlens/study/comparing/protocol.py
         - lib/shopperlens/demographics/recommended.py
         - lib/shopperlens/demographics/ridge.py
         - lib/shopperlens/demographics/scorer.py
         - lib/shopperlens/demographics/self_check.py
-        - lib/shopperlens/demographics/splits.py
+        - lib/shopperlens/study/comparing/splits.py
         - lib/shopperlens/demographics/training.py
         - lib/shopperlens/demographics/views.py
         - lib/shopperlens/demographics/volume.py
@@ -366,7 +366,7 @@ stages:
         - figures/${key}/08_recommended_model: *kept
 
   09_report:
-    cmd: python -m shopperlens.common.stage notebooks/09_report.ipynb complete_journey
+    cmd: python -m shopperlens.study.stages.run notebooks/09_report.ipynb complete_journey
     deps:
       - notebooks/09_report.ipynb
       - results/complete_journey/01_data_prep/metrics.json

@@ -28,7 +28,7 @@ STEPS = {
         "pytest --nbval --nbval-current-env notebooks",
     ],
     "lab": ["jupyterlab notebooks"],
-    "mvp": ["shopperlens.data.mvp", "dvc repro --force pipelines/mvp/dvc.yaml"],
+    "mvp": ["shopperlens.study.datasets.mvp", "dvc repro --force pipelines/mvp/dvc.yaml"],
     "bench": ["benchmarks"],
     "spark": ["pytest tests -m spark"],
 }

@@ -14,12 +14,14 @@ from sklearn.linear_model import LogisticRegressionCV
 import shopperlens as sl
 from benchmarks import generated
 from benchmarks.timing import timed
-from shopperlens.data import complete_journey, mvp
-from shopperlens.demographics import splits, views
+from shopperlens.data import complete_journey
+from shopperlens.demographics import views
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import encode_labels
 from shopperlens.demographics.metrics import probability_scores
 from shopperlens.demographics.model import fit_together
+from shopperlens.study.comparing import splits
+from shopperlens.study.datasets import mvp
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 import padded  # the tests' oracle is the peer

@@ -4,12 +4,12 @@
 stages:
   01_data_prep:
     wdir: ../..
-    cmd: python -m shopperlens.common.stage notebooks/01_data_prep.ipynb mvp
+    cmd: python -m shopperlens.study.stages.run notebooks/01_data_prep.ipynb mvp
     deps:
       - lib/shopperlens/common/archive.py
       - lib/shopperlens/common/errors.py
       - lib/shopperlens/common/prose.py
-      - lib/shopperlens/common/study.py
+      - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/data/account.py
       - lib/shopperlens/data/attributes.py
@@ -20,16 +20,16 @@ stages:
       - lib/shopperlens/data/complete_journey.py
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/data/customers.py
-      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/dates.py
       - lib/shopperlens/data/delimited.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/data/members.py
-      - lib/shopperlens/data/mvp.py
+      - lib/shopperlens/study/datasets/mvp.py
       - lib/shopperlens/data/names.py
       - lib/shopperlens/data/numbers.py
       - lib/shopperlens/data/orders.py
-      - lib/shopperlens/data/overview.py
+      - lib/shopperlens/study/datasets/overview.py
       - lib/shopperlens/data/receipts.py
       - lib/shopperlens/data/sources.py
       - lib/shopperlens/data/tables.py
@@ -42,7 +42,7 @@ stages:
 
   02_baselines:
     wdir: ../..
-    cmd: python -m shopperlens.common.stage notebooks/02_baselines.ipynb mvp
+    cmd: python -m shopperlens.study.stages.run notebooks/02_baselines.ipynb mvp
     deps:
       - results/mvp/01_data_prep/metrics.json
       - lib/shopperlens/common/archive.py
@@ -50,25 +50,25 @@ stages:
       - lib/shopperlens/common/errors.py
       - lib/shopperlens/common/products.py
       - lib/shopperlens/common/prose.py
-      - lib/shopperlens/common/study.py
+      - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
-      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baselines
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
-      - lib/shopperlens/demographics/experiments.py
-      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/study/comparing/experiments.py
+      - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
       - lib/shopperlens/demographics/network.py
       - lib/shopperlens/demographics/neural.py
-      - lib/shopperlens/demographics/plots.py
-      - lib/shopperlens/demographics/protocol.py
-      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/study/comparing/plots.py
+      - lib/shopperlens/study/comparing/protocol.py
+      - lib/shopperlens/study/comparing/splits.py
       - lib/shopperlens/demographics/training.py
       - lib/shopperlens/demographics/views.py
     params:
@@ -86,7 +86,7 @@ stages:
 
   03_etna:
     wdir: ../..
-    cmd: python -m shopperlens.common.stage notebooks/03_etna.ipynb mvp
+    cmd: python -m shopperlens.study.stages.run notebooks/03_etna.ipynb mvp
     deps:
       - results/mvp/01_data_prep/metrics.json
       - results/mvp/02_baselines
@@ -95,26 +95,26 @@ stages:
       - lib/shopperlens/common/errors.py
       - lib/shopperlens/common/products.py
       - lib/shopperlens/common/prose.py
-      - lib/shopperlens/common/study.py
+      - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
-      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
-      - lib/shopperlens/demographics/experiments.py
-      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/study/comparing/experiments.py
+      - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
       - lib/shopperlens/demographics/network.py
       - lib/shopperlens/demographics/neural.py
-      - lib/shopperlens/demographics/plots.py
-      - lib/shopperlens/demographics/protocol.py
-      - lib/shopperlens/demographics/published.py
-      - lib/shopperlens/demographics/released.py
-      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/study/comparing/plots.py
+      - lib/shopperlens/study/comparing/protocol.py
+      - lib/shopperlens/study/etna/published.py
+      - lib/shopperlens/study/etna/released.py
+      - lib/shopperlens/study/comparing/splits.py
       - lib/shopperlens/demographics/training.py
     params:
       - fetched.mvp
@@ -131,7 +131,7 @@ stages:
 
   04_ablations:
     wdir: ../..
-    cmd: python -m shopperlens.common.stage notebooks/04_ablations.ipynb mvp
+    cmd: python -m shopperlens.study.stages.run notebooks/04_ablations.ipynb mvp
     deps:
       - results/mvp/01_data_prep/metrics.json
       - results/mvp/02_baselines
@@ -141,26 +141,26 @@ stages:
       - lib/shopperlens/common/errors.py
       - lib/shopperlens/common/products.py
       - lib/shopperlens/common/prose.py
-      - lib/shopperlens/common/study.py
+      - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
-      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
-      - lib/shopperlens/demographics/claims.py
-      - lib/shopperlens/demographics/experiments.py
-      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/study/etna/claims.py
+      - lib/shopperlens/study/comparing/experiments.py
+      - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
       - lib/shopperlens/demographics/network.py
       - lib/shopperlens/demographics/neural.py
-      - lib/shopperlens/demographics/plots.py
-      - lib/shopperlens/demographics/protocol.py
-      - lib/shopperlens/demographics/published.py
-      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/study/comparing/plots.py
+      - lib/shopperlens/study/comparing/protocol.py
+      - lib/shopperlens/study/etna/published.py
+      - lib/shopperlens/study/comparing/splits.py
       - lib/shopperlens/demographics/training.py
     params:
       - fetched.mvp
@@ -177,7 +177,7 @@ stages:
 
   05_attention:
     wdir: ../..
-    cmd: python -m shopperlens.common.stage notebooks/05_attention.ipynb mvp
+    cmd: python -m shopperlens.study.stages.run notebooks/05_attention.ipynb mvp
     deps:
       - results/mvp/01_data_prep/metrics.json
       - lib/shopperlens/common/archive.py
@@ -185,26 +185,26 @@ stages:
       - lib/shopperlens/common/errors.py
       - lib/shopperlens/common/products.py
       - lib/shopperlens/common/prose.py
-      - lib/shopperlens/common/study.py
+      - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
-      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
-      - lib/shopperlens/demographics/attention.py
+      - lib/shopperlens/study/etna/attention.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
-      - lib/shopperlens/demographics/experiments.py
-      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/study/comparing/experiments.py
+      - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
       - lib/shopperlens/demographics/network.py
       - lib/shopperlens/demographics/neural.py
-      - lib/shopperlens/demographics/plots.py
-      - lib/shopperlens/demographics/plots_attention.py
-      - lib/shopperlens/demographics/protocol.py
-      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/study/comparing/plots.py
+      - lib/shopperlens/study/etna/plots_attention.py
+      - lib/shopperlens/study/comparing/protocol.py
+      - lib/shopperlens/study/comparing/splits.py
       - lib/shopperlens/demographics/training.py
     params:
       - fetched.mvp
@@ -220,7 +220,7 @@ stages:
 
   08_recommended_model:
     wdir: ../..
-    cmd: python -m shopperlens.common.stage notebooks/08_recommended_model.ipynb mvp
+    cmd: python -m shopperlens.study.stages.run notebooks/08_recommended_model.ipynb mvp
     deps:
       - results/mvp/01_data_prep/metrics.json
       - lib/shopperlens/common/archive.py
@@ -228,11 +228,11 @@ stages:
       - lib/shopperlens/common/errors.py
       - lib/shopperlens/common/products.py
       - lib/shopperlens/common/prose.py
-      - lib/shopperlens/common/study.py
+      - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
       - lib/shopperlens/data/counts.py
-      - lib/shopperlens/data/datasets.py
+      - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/audience.py
       - lib/shopperlens/demographics/baselines/boosting.py
@@ -241,25 +241,25 @@ stages:
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/batches.py
       - lib/shopperlens/demographics/blend.py
-      - lib/shopperlens/demographics/contest.py
-      - lib/shopperlens/demographics/diagnostics.py
-      - lib/shopperlens/demographics/experiments.py
+      - lib/shopperlens/study/recommended/contest.py
+      - lib/shopperlens/study/recommended/diagnostics.py
+      - lib/shopperlens/study/comparing/experiments.py
       - lib/shopperlens/demographics/explanations.py
       - lib/shopperlens/demographics/head.py
-      - lib/shopperlens/demographics/intervals.py
+      - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
       - lib/shopperlens/demographics/network.py
       - lib/shopperlens/demographics/neural.py
-      - lib/shopperlens/demographics/plots.py
-      - lib/shopperlens/demographics/plots_diagnostics.py
-      - lib/shopperlens/demographics/protocol.py
+      - lib/shopperlens/study/comparing/plots.py
+      - lib/shopperlens/study/recommended/plots_diagnostics.py
+      - lib/shopperlens/study/comparing/protocol.py
       - lib/shopperlens/demographics/recommended.py
       - lib/shopperlens/demographics/ridge.py
       - lib/shopperlens/demographics/scorer.py
       - lib/shopperlens/demographics/self_check.py
-      - lib/shopperlens/demographics/splits.py
+      - lib/shopperlens/study/comparing/splits.py
       - lib/shopperlens/demographics/training.py
       - lib/shopperlens/demographics/views.py
       - lib/shopperlens/demographics/volume.py

@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 import shopperlens as sl
 from planted_shoppers import hide
 from shopperlens.demographics.metrics import probability_scores
-from shopperlens.demographics.published import TABLE_2
+from shopperlens.study.etna.published import TABLE_2
 
 TEST_FILE = [6, 344, 119, 947, 190, 218, 150, 110, 61, 847, 314, 1647, 162, 244, 112, 132]
 ALL_USERS = [

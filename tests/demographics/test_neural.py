@@ -14,8 +14,8 @@ from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.batches import make_batches
 from shopperlens.demographics.labels import Heads, encode_labels
 from shopperlens.demographics.model import fit_together
-from shopperlens.demographics.released import VARIANTS
 from shopperlens.demographics.training import train
+from shopperlens.study.etna.released import VARIANTS
 
 RECEIPTS, DEMOGRAPHICS = shoppers(150)
 BOUGHT = Baskets(RECEIPTS).counts("item").matrix

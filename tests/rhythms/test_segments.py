@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 
 import shopperlens as sl
 from planted_rhythms import planted_factors, planted_tensor, receipts_of
-from shopperlens.rhythms import paper_clusters as paper
 from shopperlens.rhythms.clustering import k_medoids
 from shopperlens.rhythms.names import name_segments
 from shopperlens.rhythms.weekend import against_weekend_share
+from shopperlens.study.rhythms import paper_clusters as paper
 
 
 def test_segments_find_the_planted_rhythms_and_not_volume(shop, rhythms, segments):

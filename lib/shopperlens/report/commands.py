@@ -12,12 +12,12 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from shopperlens.common.errors import InputError
-from shopperlens.common.stage import execute
 from shopperlens.data.tables import find_files
 from shopperlens.report import inputs, models
 from shopperlens.report.folder import publishing
 from shopperlens.report.page import PAGE
 from shopperlens.report.table import CUSTOMERS, has_columns, write_table
+from shopperlens.study.stages.run import execute
 
 OUTPUTS = [PAGE, CUSTOMERS, inputs.MEMORY, *models.FILES]
 _PACKAGE = Path(__file__).parent.parent

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopperlens.demographics.experiments import evaluate
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.neural import ETNA
-from shopperlens.demographics.protocol import Protocol
+from shopperlens.study.comparing.experiments import evaluate
+from shopperlens.study.comparing.protocol import Protocol
 
 AS_PUBLISHED = "as published"
 VARIANTS: dict[str, dict[str, Any]] = {

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from shopperlens.common.study import Study
-from shopperlens.data.datasets import load_tables, test_customers
-from shopperlens.demographics import splits
 from shopperlens.demographics.baskets import Baskets
-from shopperlens.demographics.experiments import Grid, evaluate, tune, tuned
 from shopperlens.demographics.model import Model
+from shopperlens.study.comparing import splits
+from shopperlens.study.comparing.experiments import Grid, evaluate, tune, tuned
+from shopperlens.study.datasets.entries import load_tables, test_customers
+from shopperlens.study.stages.study import Study
 
 MIN_LABELLED = 150  # so that a tenth of the labels is still something to learn from
 PAPER, TUNED = "paper", "tuned"

@@ -4,7 +4,7 @@ import pytest
 
 from made_up_mvp import write_mvp
 from shopperlens.common.errors import InputError
-from shopperlens.data import mvp
+from shopperlens.study.datasets import mvp
 
 
 def commit(folder):

@@ -7,9 +7,9 @@ from sklearn.model_selection import ParameterGrid
 
 from shopperlens.demographics.baselines.boosting import Boosting
 from shopperlens.demographics.baselines.linear import Logistic
-from shopperlens.demographics.experiments import Grid, evaluate
 from shopperlens.demographics.model import Model
-from shopperlens.demographics.protocol import Protocol
+from shopperlens.study.comparing.experiments import Grid, evaluate
+from shopperlens.study.comparing.protocol import Protocol
 
 HINDSIGHT = "Logistic in hindsight"
 

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data import complete_journey, mvp
+from shopperlens.data import complete_journey
 from shopperlens.data.account import Account, Tally
 from shopperlens.data.customers import match_customers
 from shopperlens.data.members import load_demographics
 from shopperlens.data.receipts import load_receipts
+from shopperlens.study.datasets import mvp
 
 _STUDY_KEYS = {"source", "receipts", "demographics", "members", "paper_item", "settings"}
 _READER_KEYS = {"customer", "item", "time", "quantity", "amount", "context", "date_format"}

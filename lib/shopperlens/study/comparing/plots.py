@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from shopperlens.common.style import GREY, PALETTE
-from shopperlens.demographics.intervals import difference, summarise
+from shopperlens.study.comparing.intervals import difference, summarise
 
 LOOKS = {
     "POP": (PALETTE[7], "X"),

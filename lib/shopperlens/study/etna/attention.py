@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from shopperlens.demographics.experiments import fitted
 from shopperlens.demographics.labels import class_numbers
 from shopperlens.demographics.metrics import losses
 from shopperlens.demographics.neural import ETNA
-from shopperlens.demographics.protocol import Protocol
+from shopperlens.study.comparing.experiments import fitted
+from shopperlens.study.comparing.protocol import Protocol
 
 REMOVALS = ["most attended", "random", "least attended"]
 

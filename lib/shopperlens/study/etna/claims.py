@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from shopperlens.demographics.intervals import difference, signed
-from shopperlens.demographics.protocol import SETTINGS, runs_in
+from shopperlens.study.comparing.intervals import difference, signed
+from shopperlens.study.comparing.protocol import SETTINGS, runs_in
 
 MARGIN = 0.005  # models this close are equal
 SUPPORTED, UNDECIDED, CONTRADICTED = "supported", "undecided", "contradicted"

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from shopperlens.common.style import GREY, PALETTE
-from shopperlens.demographics.plots import panels
+from shopperlens.study.comparing.plots import panels
 
 
 def plot_reliability(bins: pd.DataFrame) -> Figure:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from shopperlens.demographics.experiments import fitted
 from shopperlens.demographics.labels import class_numbers
 from shopperlens.demographics.model import Model
-from shopperlens.demographics.protocol import Protocol
+from shopperlens.study.comparing.experiments import fitted
+from shopperlens.study.comparing.protocol import Protocol
 
 
 def outcomes(model: Model, protocol: Protocol) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from shopperlens.demographics.metrics import METRICS
-from shopperlens.demographics.splits import NEW_USER, PARTIAL
+from shopperlens.study.comparing.splits import NEW_USER, PARTIAL
 
 TRAINING_USERS = 44_822
 TABLE_2 = {

@@ -11,7 +11,7 @@ from sklearn.model_selection import ParameterGrid
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.metrics import probability_scores, scores
 from shopperlens.demographics.model import Model, fit_together
-from shopperlens.demographics.splits import Split, inner
+from shopperlens.study.comparing.splits import Split, inner
 
 Grid = dict[str, list[Any]]
 FITS_AT_ONCE = 30

@@ -174,7 +174,7 @@ def test_one_entry_runs_the_whole_study_on_generated_shoppers(project):
 @pytest.mark.slow
 def test_a_notebook_that_the_data_cannot_support_says_why(project):
     add_shop(project, shoppers(40)[0])
-    done = run("shopperlens.common.stage", "notebooks/03_etna.ipynb", "shop", cwd=project)
+    done = run("shopperlens.study.stages.run", "notebooks/03_etna.ipynb", "shop", cwd=project)
     assert done.returncode == 0, done.stderr[-3000:]
     rendered = (project / "results/shop/03_etna.ipynb").read_text("utf-8")
     assert "it needs the demographics" in rendered
@@ -184,7 +184,7 @@ def test_a_notebook_that_the_data_cannot_support_says_why(project):
 @pytest.mark.slow
 def test_with_a_training_file_mvp_runs_the_papers_split(project):
     write_mvp(project / "fetched", test=40, train=360)
-    assert run("shopperlens.data.mvp", "fetched", cwd=project).returncode == 0
+    assert run("shopperlens.study.datasets.mvp", "fetched", cwd=project).returncode == 0
     done = run("dvc", "repro", "pipelines/mvp/dvc.yaml:03_etna", cwd=project)
     assert done.returncode == 0, done.stderr[-3000:]
     table = (project / "results/mvp/03_etna/table2_new_user.md").read_text("utf-8")

@@ -7,16 +7,10 @@ from scipy import stats
 
 import shopperlens as sl
 from planted_shoppers import hide, shoppers
-from shopperlens.demographics import (
-    attention,
-    claims,
-    diagnostics,
-    experiments,
-    intervals,
-    released,
-    splits,
-)
-from shopperlens.demographics.protocol import Protocol
+from shopperlens.study.comparing import experiments, intervals, splits
+from shopperlens.study.comparing.protocol import Protocol
+from shopperlens.study.etna import attention, claims, released
+from shopperlens.study.recommended import diagnostics
 
 RECEIPTS, TRUTH = shoppers(240)
 TRUTH = hide(TRUTH, 0.05)

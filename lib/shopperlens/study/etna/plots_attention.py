@@ -8,8 +8,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from shopperlens.common.style import PALETTE
-from shopperlens.demographics.intervals import summarise
-from shopperlens.demographics.plots import dots, panels
+from shopperlens.study.comparing.intervals import summarise
+from shopperlens.study.comparing.plots import dots, panels
 
 
 def plot_heat_map(tops: dict[str, pd.DataFrame]) -> Figure:

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from shopperlens.common.prose import markdown_table
-from shopperlens.common.study import Study
+from shopperlens.study.stages.study import Study
 
 NAMES = ["007", "=1+1", "NA", "true", "'quoted", "우유", "1e5", "None"]
 

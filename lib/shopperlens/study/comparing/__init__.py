@@ -1,0 +1,1 @@
+"""Comparing demographic models: splits, tuning, scores, intervals and their figures."""

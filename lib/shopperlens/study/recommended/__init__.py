@@ -1,0 +1,1 @@
+"""Examining the recommended demographic model: its rivals, and its probabilities."""

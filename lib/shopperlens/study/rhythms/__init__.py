@@ -1,0 +1,1 @@
+"""Replicating Matsui et al.: what they did with their factors."""
