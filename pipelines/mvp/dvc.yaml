@@ -58,18 +58,18 @@ stages:
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baselines
       - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/neural/batches.py
       - lib/shopperlens/study/comparing/experiments.py
       - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/network.py
-      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/neural/network.py
+      - lib/shopperlens/demographics/neural/models.py
       - lib/shopperlens/study/comparing/plots.py
       - lib/shopperlens/study/comparing/protocol.py
       - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/neural/training.py
       - lib/shopperlens/demographics/views.py
     params:
       - fetched.mvp
@@ -102,20 +102,20 @@ stages:
       - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/neural/batches.py
       - lib/shopperlens/study/comparing/experiments.py
       - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/network.py
-      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/neural/network.py
+      - lib/shopperlens/demographics/neural/models.py
       - lib/shopperlens/study/comparing/plots.py
       - lib/shopperlens/study/comparing/protocol.py
       - lib/shopperlens/study/etna/published.py
       - lib/shopperlens/study/etna/released.py
       - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/neural/training.py
     params:
       - fetched.mvp
       - device
@@ -148,20 +148,20 @@ stages:
       - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/neural/batches.py
       - lib/shopperlens/study/etna/claims.py
       - lib/shopperlens/study/comparing/experiments.py
       - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/network.py
-      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/neural/network.py
+      - lib/shopperlens/demographics/neural/models.py
       - lib/shopperlens/study/comparing/plots.py
       - lib/shopperlens/study/comparing/protocol.py
       - lib/shopperlens/study/etna/published.py
       - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/neural/training.py
     params:
       - fetched.mvp
       - device
@@ -193,19 +193,19 @@ stages:
       - lib/shopperlens/data/ids.py
       - lib/shopperlens/study/etna/attention.py
       - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/batches.py
+      - lib/shopperlens/demographics/neural/batches.py
       - lib/shopperlens/study/comparing/experiments.py
       - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/network.py
-      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/neural/network.py
+      - lib/shopperlens/demographics/neural/models.py
       - lib/shopperlens/study/comparing/plots.py
       - lib/shopperlens/study/etna/plots_attention.py
       - lib/shopperlens/study/comparing/protocol.py
       - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/neural/training.py
     params:
       - fetched.mvp
       - device
@@ -234,35 +234,35 @@ stages:
       - lib/shopperlens/data/counts.py
       - lib/shopperlens/study/datasets/entries.py
       - lib/shopperlens/data/ids.py
-      - lib/shopperlens/demographics/audience.py
+      - lib/shopperlens/demographics/recommended/audience.py
       - lib/shopperlens/demographics/baselines/boosting.py
       - lib/shopperlens/demographics/baselines/linear.py
       - lib/shopperlens/demographics/baselines/popular.py
       - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/batches.py
-      - lib/shopperlens/demographics/blend.py
+      - lib/shopperlens/demographics/neural/batches.py
+      - lib/shopperlens/demographics/recommended/blend.py
       - lib/shopperlens/study/recommended/contest.py
       - lib/shopperlens/study/recommended/diagnostics.py
       - lib/shopperlens/study/comparing/experiments.py
-      - lib/shopperlens/demographics/explanations.py
-      - lib/shopperlens/demographics/head.py
+      - lib/shopperlens/demographics/recommended/explanations.py
+      - lib/shopperlens/demographics/recommended/head.py
       - lib/shopperlens/study/comparing/intervals.py
       - lib/shopperlens/demographics/labels.py
       - lib/shopperlens/demographics/metrics.py
       - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/network.py
-      - lib/shopperlens/demographics/neural.py
+      - lib/shopperlens/demographics/neural/network.py
+      - lib/shopperlens/demographics/neural/models.py
       - lib/shopperlens/study/comparing/plots.py
       - lib/shopperlens/study/recommended/plots_diagnostics.py
       - lib/shopperlens/study/comparing/protocol.py
-      - lib/shopperlens/demographics/recommended.py
-      - lib/shopperlens/demographics/ridge.py
-      - lib/shopperlens/demographics/scorer.py
-      - lib/shopperlens/demographics/self_check.py
+      - lib/shopperlens/demographics/recommended/model.py
+      - lib/shopperlens/demographics/recommended/ridge.py
+      - lib/shopperlens/demographics/recommended/scorer.py
+      - lib/shopperlens/demographics/recommended/self_check.py
       - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/training.py
+      - lib/shopperlens/demographics/neural/training.py
       - lib/shopperlens/demographics/views.py
-      - lib/shopperlens/demographics/volume.py
+      - lib/shopperlens/demographics/recommended/volume.py
     params:
       - fetched.mvp
       - device

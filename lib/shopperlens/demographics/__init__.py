@@ -1,1 +1,1 @@
-"""Who the shoppers are: models, training, metrics, experiments and their plots."""
+"""Who the shoppers are: the models' interface, their inputs and their metrics."""

@@ -8,8 +8,8 @@ import pandas as pd
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import Lines, Receipts, within
 from shopperlens.demographics.labels import by_customer, encode_labels
-from shopperlens.demographics.recommended import DemographicModel
-from shopperlens.demographics.self_check import COMPARED, FEW
+from shopperlens.demographics.recommended.model import DemographicModel
+from shopperlens.demographics.recommended.self_check import COMPARED, FEW
 from shopperlens.report import engines
 from shopperlens.report.models import Models
 from shopperlens.report.privacy import SMALLEST

@@ -19,7 +19,7 @@ from shopperlens.report import engines
 from shopperlens.rhythms.segments import Segments
 
 if TYPE_CHECKING:  # torch, which rhythms alone do not need
-    from shopperlens.demographics.recommended import DemographicModel
+    from shopperlens.demographics.recommended.model import DemographicModel
 
 FILES = SETTINGS, DEMOGRAPHICS, SEGMENTS = (
     "models.json",

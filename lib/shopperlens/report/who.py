@@ -3,7 +3,7 @@
 import pandas as pd
 
 from shopperlens.demographics.baskets import HOUR, PRICE
-from shopperlens.demographics.recommended import DemographicModel
+from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.report.fitting import Fit
 from shopperlens.report.models import Scores
 from shopperlens.report.privacy import SMALLEST, about, merged, regroup

@@ -8,7 +8,7 @@ import pandas as pd
 
 from shopperlens.demographics.labels import class_numbers
 from shopperlens.demographics.metrics import losses
-from shopperlens.demographics.neural import ETNA
+from shopperlens.demographics.neural.models import ETNA
 from shopperlens.study.comparing.experiments import fitted
 from shopperlens.study.comparing.protocol import Protocol
 

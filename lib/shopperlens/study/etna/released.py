@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.demographics.labels import Labels
-from shopperlens.demographics.neural import ETNA
+from shopperlens.demographics.neural.models import ETNA
 from shopperlens.study.comparing.experiments import evaluate
 from shopperlens.study.comparing.protocol import Protocol
 

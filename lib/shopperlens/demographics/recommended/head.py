@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize
 
-from shopperlens.demographics.blend import owners
 from shopperlens.demographics.labels import Heads
+from shopperlens.demographics.recommended.blend import owners
 
 MAX_COMBINATIONS = 256
 ROWS_AT_ONCE = 20_000

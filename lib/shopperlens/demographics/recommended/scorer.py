@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from shopperlens.data.counts import Counts
-from shopperlens.demographics.blend import blend
+from shopperlens.demographics.recommended.blend import blend
 from shopperlens.demographics.views import rarity, spread, weigh
 
 VIEWS = ("tf-idf", "presence", "log", "share")
@@ -47,7 +47,7 @@ def fit_scorers(
     """A scorer for each source, and the out-of-fold scores that they would blend."""
     # Imported here so that a saved model scores without loading PyTorch.
     from shopperlens.common.device import resolve_device
-    from shopperlens.demographics.ridge import cross_fit
+    from shopperlens.demographics.recommended.ridge import cross_fit
 
     keys, views, sizes = {}, {}, {}
     for source, counts in sources.items():

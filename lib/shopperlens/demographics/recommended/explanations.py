@@ -13,7 +13,7 @@ from scipy.special import logit
 
 from shopperlens.data.counts import Counts
 from shopperlens.demographics.baskets import key_names
-from shopperlens.demographics.scorer import Scorer
+from shopperlens.demographics.recommended.scorer import Scorer
 
 Chances = Callable[[np.ndarray], np.ndarray]
 STEPS = 4

@@ -17,11 +17,11 @@ from shopperlens.common.device import resolve_device
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import within
 from shopperlens.demographics.baskets import Baskets
-from shopperlens.demographics.batches import make_batches
 from shopperlens.demographics.labels import Heads, Labels
 from shopperlens.demographics.model import Model
-from shopperlens.demographics.network import Network, Weights
-from shopperlens.demographics.training import Recipe, Replica, probabilities, train
+from shopperlens.demographics.neural.batches import make_batches
+from shopperlens.demographics.neural.network import Network, Weights
+from shopperlens.demographics.neural.training import Recipe, Replica, probabilities, train
 
 SCORED_AT_ONCE = 50_000  # customers
 

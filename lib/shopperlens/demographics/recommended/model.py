@@ -9,14 +9,14 @@ import pandas as pd
 from shopperlens.common.errors import InputError
 from shopperlens.data.counts import Counts, Receipts, as_text
 from shopperlens.data.ids import by_customer, column_by_customer
-from shopperlens.demographics import audience, explanations, self_check
 from shopperlens.demographics.baskets import HOUR, PRICE, Baskets
-from shopperlens.demographics.blend import contrasts, targets_of
-from shopperlens.demographics.head import Head
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
-from shopperlens.demographics.scorer import Scorer, fit_scorers
-from shopperlens.demographics.volume import Volume
+from shopperlens.demographics.recommended import audience, explanations, self_check
+from shopperlens.demographics.recommended.blend import contrasts, targets_of
+from shopperlens.demographics.recommended.head import Head
+from shopperlens.demographics.recommended.scorer import Scorer, fit_scorers
+from shopperlens.demographics.recommended.volume import Volume
 
 FOLDS = 5
 

@@ -12,10 +12,10 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from shopperlens.demographics.batches import Batch, make_batches
 from shopperlens.demographics.labels import Heads, spans
 from shopperlens.demographics.metrics import losses, scores_of_codes
-from shopperlens.demographics.network import Network, Weights
+from shopperlens.demographics.neural.batches import Batch, make_batches
+from shopperlens.demographics.neural.network import Network, Weights
 
 # Embedding values that train at once: what stays in a CPU's cache, or a small part of a GPU.
 CPU_ROOM, GPU_ROOM = 1_000_000, 100_000_000

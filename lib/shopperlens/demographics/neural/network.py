@@ -21,7 +21,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from shopperlens.demographics.batches import Batch
+from shopperlens.demographics.neural.batches import Batch
 
 Weights = dict[str, Tensor]
 INITIAL_SPREAD = 0.5

@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge
 
 import shopperlens as sl
 from planted_shoppers import hide, shoppers
-from shopperlens.demographics import ridge
 from shopperlens.demographics.metrics import probability_scores
+from shopperlens.demographics.recommended import ridge
 
 RECEIPTS, TRUTH = shoppers(4000, strength=0.4)
 KNOWN, NEW = TRUTH[:1500], TRUTH[1500:]

@@ -11,10 +11,10 @@ import padded
 import shopperlens as sl
 from planted_shoppers import hide, shoppers
 from shopperlens.demographics.baskets import Baskets
-from shopperlens.demographics.batches import make_batches
 from shopperlens.demographics.labels import Heads, encode_labels
 from shopperlens.demographics.model import fit_together
-from shopperlens.demographics.training import train
+from shopperlens.demographics.neural.batches import make_batches
+from shopperlens.demographics.neural.training import train
 from shopperlens.study.etna.released import VARIANTS
 
 RECEIPTS, DEMOGRAPHICS = shoppers(150)

@@ -1,0 +1,1 @@
+"""`DemographicModel`. Counts go through `scorer`, `ridge` and `blend`, and then `head`."""
