@@ -14,28 +14,28 @@ stages:
         - lib/shopperlens/common/prose.py
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
-        - lib/shopperlens/data/account.py
-        - lib/shopperlens/data/attributes.py
-        - lib/shopperlens/data/bands.py
-        - lib/shopperlens/data/cells.py
-        - lib/shopperlens/data/cleaning.py
-        - lib/shopperlens/data/columns.py
+        - lib/shopperlens/data/reading/account.py
+        - lib/shopperlens/data/reading/attributes.py
+        - lib/shopperlens/data/reading/bands.py
+        - lib/shopperlens/data/reading/cells.py
+        - lib/shopperlens/data/reading/cleaning.py
+        - lib/shopperlens/data/reading/columns.py
         - lib/shopperlens/data/complete_journey.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/data/customers.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/dates.py
-        - lib/shopperlens/data/delimited.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/reading/dates.py
+        - lib/shopperlens/data/reading/delimited.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/data/members.py
         - lib/shopperlens/study/datasets/mvp.py
-        - lib/shopperlens/data/names.py
-        - lib/shopperlens/data/numbers.py
-        - lib/shopperlens/data/orders.py
+        - lib/shopperlens/data/reading/names.py
+        - lib/shopperlens/data/reading/numbers.py
+        - lib/shopperlens/data/reading/orders.py
         - lib/shopperlens/study/datasets/overview.py
         - lib/shopperlens/data/receipts.py
-        - lib/shopperlens/data/sources.py
-        - lib/shopperlens/data/tables.py
+        - lib/shopperlens/data/reading/sources.py
+        - lib/shopperlens/data/reading/files.py
       params:
         - datasets.${key}
       outs:
@@ -58,9 +58,9 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/demographics/baselines
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/neural/batches.py
@@ -105,9 +105,9 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/neural/batches.py
         - lib/shopperlens/study/comparing/experiments.py
@@ -153,9 +153,9 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/neural/batches.py
         - lib/shopperlens/study/etna/claims.py
@@ -199,9 +199,9 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/study/etna/attention.py
         - lib/shopperlens/demographics/baskets.py
         - lib/shopperlens/demographics/neural/batches.py
@@ -244,18 +244,18 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/cells.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/reading/cells.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/dates.py
+        - lib/shopperlens/data/reading/dates.py
         - lib/shopperlens/rhythms/components.py
-        - lib/shopperlens/rhythms/diagnostics.py
+        - lib/shopperlens/rhythms/factorisation/diagnostics.py
         - lib/shopperlens/rhythms/names.py
-        - lib/shopperlens/rhythms/nnls.py
-        - lib/shopperlens/rhythms/parafac.py
+        - lib/shopperlens/rhythms/factorisation/nnls.py
+        - lib/shopperlens/rhythms/factorisation/parafac.py
         - lib/shopperlens/rhythms/plots_rank.py
-        - lib/shopperlens/rhythms/rank.py
-        - lib/shopperlens/rhythms/sweep.py
+        - lib/shopperlens/rhythms/factorisation/rank.py
+        - lib/shopperlens/rhythms/factorisation/sweep.py
         - lib/shopperlens/rhythms/tensor.py
       params:
         - datasets.${key}
@@ -281,19 +281,19 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/cells.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/reading/cells.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/dates.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/reading/dates.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/rhythms/association.py
-        - lib/shopperlens/rhythms/clustering.py
+        - lib/shopperlens/rhythms/segmentation/clustering.py
         - lib/shopperlens/rhythms/components.py
         - lib/shopperlens/rhythms/names.py
         - lib/shopperlens/study/rhythms/paper_clusters.py
         - lib/shopperlens/rhythms/plots_segments.py
-        - lib/shopperlens/rhythms/segmenting.py
-        - lib/shopperlens/rhythms/segments.py
+        - lib/shopperlens/rhythms/segmentation/segmenting.py
+        - lib/shopperlens/rhythms/segmentation/segments.py
         - lib/shopperlens/rhythms/tensor.py
         - lib/shopperlens/rhythms/weekend.py
       params:
@@ -322,9 +322,9 @@ stages:
         - lib/shopperlens/study/stages/study.py
         - lib/shopperlens/common/style.py
         - lib/shopperlens/common/threads.py
-        - lib/shopperlens/data/counts.py
+        - lib/shopperlens/data/tables/counts.py
         - lib/shopperlens/study/datasets/entries.py
-        - lib/shopperlens/data/ids.py
+        - lib/shopperlens/data/tables/ids.py
         - lib/shopperlens/demographics/recommended/audience.py
         - lib/shopperlens/demographics/baselines/boosting.py
         - lib/shopperlens/demographics/baselines/linear.py
@@ -377,10 +377,10 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/account.py
-      - lib/shopperlens/data/counts.py
-      - lib/shopperlens/data/dates.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/reading/account.py
+      - lib/shopperlens/data/tables/counts.py
+      - lib/shopperlens/data/reading/dates.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/demographics/recommended/audience.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/recommended/blend.py
@@ -400,24 +400,24 @@ stages:
       - lib/shopperlens/report/inputs.py
       - lib/shopperlens/report/models.py
       - lib/shopperlens/report/page.html
-      - lib/shopperlens/report/page.py
-      - lib/shopperlens/report/privacy.py
-      - lib/shopperlens/report/sections.py
+      - lib/shopperlens/report/page/layout.py
+      - lib/shopperlens/report/page/privacy.py
+      - lib/shopperlens/report/page/sections.py
       - lib/shopperlens/report/table.py
-      - lib/shopperlens/report/when.py
-      - lib/shopperlens/report/who.py
+      - lib/shopperlens/report/page/when.py
+      - lib/shopperlens/report/page/who.py
       - lib/shopperlens/rhythms/association.py
-      - lib/shopperlens/rhythms/clustering.py
+      - lib/shopperlens/rhythms/segmentation/clustering.py
       - lib/shopperlens/rhythms/components.py
-      - lib/shopperlens/rhythms/diagnostics.py
+      - lib/shopperlens/rhythms/factorisation/diagnostics.py
       - lib/shopperlens/rhythms/names.py
-      - lib/shopperlens/rhythms/nnls.py
-      - lib/shopperlens/rhythms/parafac.py
+      - lib/shopperlens/rhythms/factorisation/nnls.py
+      - lib/shopperlens/rhythms/factorisation/parafac.py
       - lib/shopperlens/rhythms/plots_rank.py
-      - lib/shopperlens/rhythms/rank.py
-      - lib/shopperlens/rhythms/segmenting.py
-      - lib/shopperlens/rhythms/segments.py
-      - lib/shopperlens/rhythms/sweep.py
+      - lib/shopperlens/rhythms/factorisation/rank.py
+      - lib/shopperlens/rhythms/segmentation/segmenting.py
+      - lib/shopperlens/rhythms/segmentation/segments.py
+      - lib/shopperlens/rhythms/factorisation/sweep.py
       - lib/shopperlens/rhythms/tensor.py
     outs:
       - results/complete_journey/09_report.ipynb: {cache: false, persist: true}

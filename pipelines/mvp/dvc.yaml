@@ -11,28 +11,28 @@ stages:
       - lib/shopperlens/common/prose.py
       - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
-      - lib/shopperlens/data/account.py
-      - lib/shopperlens/data/attributes.py
-      - lib/shopperlens/data/bands.py
-      - lib/shopperlens/data/cells.py
-      - lib/shopperlens/data/cleaning.py
-      - lib/shopperlens/data/columns.py
+      - lib/shopperlens/data/reading/account.py
+      - lib/shopperlens/data/reading/attributes.py
+      - lib/shopperlens/data/reading/bands.py
+      - lib/shopperlens/data/reading/cells.py
+      - lib/shopperlens/data/reading/cleaning.py
+      - lib/shopperlens/data/reading/columns.py
       - lib/shopperlens/data/complete_journey.py
-      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/tables/counts.py
       - lib/shopperlens/data/customers.py
       - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/dates.py
-      - lib/shopperlens/data/delimited.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/reading/dates.py
+      - lib/shopperlens/data/reading/delimited.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/data/members.py
       - lib/shopperlens/study/datasets/mvp.py
-      - lib/shopperlens/data/names.py
-      - lib/shopperlens/data/numbers.py
-      - lib/shopperlens/data/orders.py
+      - lib/shopperlens/data/reading/names.py
+      - lib/shopperlens/data/reading/numbers.py
+      - lib/shopperlens/data/reading/orders.py
       - lib/shopperlens/study/datasets/overview.py
       - lib/shopperlens/data/receipts.py
-      - lib/shopperlens/data/sources.py
-      - lib/shopperlens/data/tables.py
+      - lib/shopperlens/data/reading/sources.py
+      - lib/shopperlens/data/reading/files.py
     params:
       - fetched.mvp
     outs:
@@ -53,9 +53,9 @@ stages:
       - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/tables/counts.py
       - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/demographics/baselines
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/neural/batches.py
@@ -98,9 +98,9 @@ stages:
       - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/tables/counts.py
       - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/neural/batches.py
       - lib/shopperlens/study/comparing/experiments.py
@@ -144,9 +144,9 @@ stages:
       - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/tables/counts.py
       - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/neural/batches.py
       - lib/shopperlens/study/etna/claims.py
@@ -188,9 +188,9 @@ stages:
       - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/tables/counts.py
       - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/study/etna/attention.py
       - lib/shopperlens/demographics/baskets.py
       - lib/shopperlens/demographics/neural/batches.py
@@ -231,9 +231,9 @@ stages:
       - lib/shopperlens/study/stages/study.py
       - lib/shopperlens/common/style.py
       - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/counts.py
+      - lib/shopperlens/data/tables/counts.py
       - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/ids.py
+      - lib/shopperlens/data/tables/ids.py
       - lib/shopperlens/demographics/recommended/audience.py
       - lib/shopperlens/demographics/baselines/boosting.py
       - lib/shopperlens/demographics/baselines/linear.py

@@ -6,7 +6,7 @@ import pytest
 import shopperlens as sl
 from planted_rhythms import scatter_visits
 from shopperlens.data import complete_journey
-from shopperlens.rhythms.clustering import variance_explained
+from shopperlens.rhythms.segmentation.clustering import variance_explained
 
 BEST_ERRORS = [0.936503, 0.926410, 0.921010, 0.917023, 0.913666, 0.910453]
 

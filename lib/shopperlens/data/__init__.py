@@ -1,1 +1,1 @@
-"""From files and data sets to two clean tables, and from those to counts."""
+"""The two clean tables, receipts and demographics, and the ways to get them."""

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.cells import DAMAGED, Column, as_typed, tidy_id
-from shopperlens.data.counts import as_text
-from shopperlens.data.ids import loose, refuse_mismatch
-from shopperlens.data.names import ROLES, plain
-from shopperlens.data.tables import every_row
+from shopperlens.data.reading.cells import DAMAGED, Column, as_typed, tidy_id
+from shopperlens.data.reading.files import every_row
+from shopperlens.data.reading.names import ROLES, plain
+from shopperlens.data.tables.counts import as_text
+from shopperlens.data.tables.ids import loose, refuse_mismatch
 
 NOBODY = (
     r"(guest|anonymous|anon|walk[- ]?in|cash|unknown|default|no|non)([- _]?(customer|member|user))"

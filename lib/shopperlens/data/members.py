@@ -10,9 +10,10 @@ from typing import Any
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data import columns, customers
-from shopperlens.data.account import Tally
-from shopperlens.data.attributes import (
+from shopperlens.data import customers
+from shopperlens.data.reading import columns
+from shopperlens.data.reading.account import Tally
+from shopperlens.data.reading.attributes import (
     AGE,
     ATTRIBUTE,
     NotAnAttribute,
@@ -22,9 +23,9 @@ from shopperlens.data.attributes import (
     is_birth,
     tidy_labels,
 )
-from shopperlens.data.cells import DAMAGED, Column
-from shopperlens.data.names import ROLES, header_score, plain
-from shopperlens.data.tables import Table, open_tables
+from shopperlens.data.reading.cells import DAMAGED, Column
+from shopperlens.data.reading.files import Table, open_tables
+from shopperlens.data.reading.names import ROLES, header_score, plain
 
 MAX_BIRTHDAYS = 5  # within one export of receipts
 

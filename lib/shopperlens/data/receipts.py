@@ -16,12 +16,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shopperlens.common.errors import InputError
-from shopperlens.data import cleaning, customers
-from shopperlens.data.account import Account
-from shopperlens.data.cleaning import Findings, Pass
-from shopperlens.data.names import MAIN
-from shopperlens.data.sources import Source
-from shopperlens.data.tables import find_files
+from shopperlens.data import customers
+from shopperlens.data.reading import cleaning
+from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.cleaning import Findings, Pass
+from shopperlens.data.reading.files import find_files
+from shopperlens.data.reading.names import MAIN
+from shopperlens.data.reading.sources import Source
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation

@@ -7,7 +7,7 @@ from dataclasses import replace
 import narwhals as nw
 import pandas as pd
 
-from shopperlens.data.counts import Counts, Lines, Receipts
+from shopperlens.data.tables.counts import Counts, Lines, Receipts
 
 HOUR = "weekday and hour"
 PRICE = "spend per line"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.ids import by_customer
+from shopperlens.data.tables.ids import by_customer
 
 MAX_CLASSES = 100
 

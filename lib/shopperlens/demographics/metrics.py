@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.ids import by_customer
+from shopperlens.data.tables.ids import by_customer
 from shopperlens.demographics.labels import class_numbers
 
 METRICS = ["HL", "macP", "macR", "macF1", "wP", "wR", "wF1"]

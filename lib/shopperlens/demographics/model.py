@@ -13,8 +13,8 @@ from sklearn.exceptions import NotFittedError
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_blas_thread
-from shopperlens.data.counts import Receipts, within
-from shopperlens.data.ids import by_customer, refuse_mismatch
+from shopperlens.data.tables.counts import Receipts, within
+from shopperlens.data.tables.ids import by_customer, refuse_mismatch
 from shopperlens.demographics.baskets import Baskets, everyone
 from shopperlens.demographics.labels import (
     Attribute,

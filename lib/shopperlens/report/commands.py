@@ -12,10 +12,10 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables import find_files
+from shopperlens.data.reading.files import find_files
 from shopperlens.report import inputs, models
 from shopperlens.report.folder import publishing
-from shopperlens.report.page import PAGE
+from shopperlens.report.page.layout import PAGE
 from shopperlens.report.table import CUSTOMERS, has_columns, write_table
 from shopperlens.study.stages.run import execute
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopperlens.data.counts import Lines, Receipts, encode, within
+from shopperlens.data.tables.counts import Lines, Receipts, encode, within
 
 FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000  # the most that one fit reads
 BATCH_LINES = 2_000_000

@@ -6,16 +6,16 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Lines, Receipts, within
+from shopperlens.data.tables.counts import Lines, Receipts, within
 from shopperlens.demographics.labels import by_customer, encode_labels
 from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.demographics.recommended.self_check import COMPARED, FEW
 from shopperlens.report import engines
 from shopperlens.report.models import Models
-from shopperlens.report.privacy import SMALLEST
-from shopperlens.rhythms.rank import choose_rank
-from shopperlens.rhythms.segmenting import segment
-from shopperlens.rhythms.segments import Segments
+from shopperlens.report.page.privacy import SMALLEST
+from shopperlens.rhythms.factorisation.rank import choose_rank
+from shopperlens.rhythms.segmentation.segmenting import segment
+from shopperlens.rhythms.segmentation.segments import Segments
 from shopperlens.rhythms.tensor import TooFewWeeks, weekly_tensor
 
 Fitted = TypeVar("Fitted")

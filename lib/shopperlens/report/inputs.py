@@ -10,11 +10,11 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data import complete_journey
-from shopperlens.data.account import Account
-from shopperlens.data.counts import Lines, Receipts
 from shopperlens.data.customers import match_customers, opt_outs
 from shopperlens.data.members import load_demographics
+from shopperlens.data.reading.account import Account
 from shopperlens.data.receipts import scan_receipts
+from shopperlens.data.tables.counts import Lines, Receipts
 
 MEMORY = "reading.json"
 _DATE_FORMATS = {"day first": "%d/%m/%Y", "month first": "%m/%d/%Y"}

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Receipts
+from shopperlens.data.tables.counts import Receipts
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import by_customer
 from shopperlens.report import engines
-from shopperlens.rhythms.segments import Segments
+from shopperlens.rhythms.segmentation.segments import Segments
 
 if TYPE_CHECKING:  # torch, which rhythms alone do not need
     from shopperlens.demographics.recommended.model import DemographicModel

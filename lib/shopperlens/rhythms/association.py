@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.ids import by_customer, column_by_customer, refuse_mismatch
+from shopperlens.data.tables.ids import by_customer, column_by_customer, refuse_mismatch
 
 MIN_EXPECTED = 5
 PERMUTATIONS = 9999

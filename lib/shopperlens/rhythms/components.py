@@ -11,7 +11,7 @@ from scipy.optimize import nnls
 
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Counts, Lines, Receipts
+from shopperlens.data.tables.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.names import name_components
 from shopperlens.rhythms.tensor import WeeklyTensor, count_days
 

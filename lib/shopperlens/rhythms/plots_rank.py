@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from shopperlens.common.style import GREY
 from shopperlens.rhythms.components import Rhythms
-from shopperlens.rhythms.rank import MAX_DEGENERACY, MIN_MATCH
-from shopperlens.rhythms.sweep import PAPER_THRESHOLD, summarise
+from shopperlens.rhythms.factorisation.rank import MAX_DEGENERACY, MIN_MATCH
+from shopperlens.rhythms.factorisation.sweep import PAPER_THRESHOLD, summarise
 
 _INK = "#222222"
 

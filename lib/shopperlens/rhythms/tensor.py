@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import DAY, Counts, Lines, Receipts
-from shopperlens.data.dates import usual_days
+from shopperlens.data.reading.dates import usual_days
+from shopperlens.data.tables.counts import DAY, Counts, Lines, Receipts
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MEASURES = ("lines", "visits", "quantity", "amount")

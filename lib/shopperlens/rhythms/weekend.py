@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from shopperlens.data.counts import Counts, Lines, Receipts
-from shopperlens.rhythms.clustering import variance_explained
-from shopperlens.rhythms.segmenting import alternate_weeks
-from shopperlens.rhythms.segments import Segments
+from shopperlens.data.tables.counts import Counts, Lines, Receipts
+from shopperlens.rhythms.segmentation.clustering import variance_explained
+from shopperlens.rhythms.segmentation.segmenting import alternate_weeks
+from shopperlens.rhythms.segmentation.segments import Segments
 
 MIN_VISITS, MIN_CUSTOMERS = 5, 50
 

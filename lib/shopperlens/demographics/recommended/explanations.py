@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from shopperlens.data.counts import Counts
+from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.baskets import key_names
 from shopperlens.demographics.recommended.scorer import Scorer
 

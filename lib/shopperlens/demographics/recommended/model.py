@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Counts, Receipts, as_text
-from shopperlens.data.ids import by_customer, column_by_customer
+from shopperlens.data.tables.counts import Counts, Receipts, as_text
+from shopperlens.data.tables.ids import by_customer, column_by_customer
 from shopperlens.demographics.baskets import HOUR, PRICE, Baskets
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model

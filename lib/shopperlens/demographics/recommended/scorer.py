@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from shopperlens.data.counts import Counts
+from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.recommended.blend import blend
 from shopperlens.demographics.views import rarity, spread, weigh
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.counts import Lines, Receipts, within
+from shopperlens.data.tables.counts import Lines, Receipts, within
 from shopperlens.demographics.baskets import Baskets, everyone
 from shopperlens.demographics.labels import Labels, spans
 from shopperlens.demographics.metrics import auc, losses

@@ -7,9 +7,9 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data import complete_journey
-from shopperlens.data.account import Account, Tally
 from shopperlens.data.customers import match_customers
 from shopperlens.data.members import load_demographics
+from shopperlens.data.reading.account import Account, Tally
 from shopperlens.data.receipts import load_receipts
 from shopperlens.study.datasets import mvp
 

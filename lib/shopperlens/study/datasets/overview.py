@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from shopperlens.common.style import PALETTE
-from shopperlens.data.account import Account
+from shopperlens.data.reading.account import Account
 
 
 def fingerprint(*tables: pd.DataFrame | None) -> str:

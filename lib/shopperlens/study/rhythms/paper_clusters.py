@@ -8,8 +8,8 @@ from sklearn.cluster import KMeans
 from sklearn.manifold import TSNE
 
 from shopperlens.rhythms.association import association, holm
-from shopperlens.rhythms.clustering import SAMPLE, k_medoids, sample_rows, silhouette
-from shopperlens.rhythms.segments import nearest
+from shopperlens.rhythms.segmentation.clustering import SAMPLE, k_medoids, sample_rows, silhouette
+from shopperlens.rhythms.segmentation.segments import nearest
 
 
 def compare_methods(loadings: pd.DataFrame, ks: Iterable[int], seed: int = 0) -> pd.DataFrame:

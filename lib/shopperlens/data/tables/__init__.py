@@ -1,0 +1,1 @@
+"""Working with the two clean tables. The models import no other part of `data`."""

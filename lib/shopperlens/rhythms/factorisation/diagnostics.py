@@ -1,0 +1,49 @@
+"""Is a factorisation to be believed? Measures of one run, and of two runs' agreement."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from shopperlens.rhythms.factorisation.parafac import Runs
+
+
+def core_consistency(runs: Runs) -> np.ndarray:
+    """100 (1 - |G - I|^2 / rank) for each run, after Bro and Kiers (2003).
+
+    G is the least-squares Tucker core for the run's own factors, and I the superdiagonal of ones
+    that PARAFAC assumes. The value depends on how a component's norm is shared among its three
+    factors; here each takes the cube root.
+    """
+    rank = runs.gram.shape[1]
+    loading, weekday, week = norms = [
+        np.sqrt(runs.gram.diagonal(axis1=1, axis2=2)),
+        np.linalg.norm(runs.weekdays, axis=2),
+        np.linalg.norm(runs.weeks, axis=2),
+    ]
+    even = np.cbrt(loading * weekday * week)
+    loading, weekday, week = ((even / np.maximum(norm, 1e-300))[..., None] for norm in norms)
+    core = np.linalg.pinv(runs.gram * loading * loading.mT) @ (
+        (runs.moment * loading[..., None]).reshape(*even.shape, -1)
+    )
+    core = np.linalg.pinv(runs.weeks * week).mT[:, None] @ core.reshape(runs.moment.shape)
+    core = core @ np.linalg.pinv(runs.weekdays * weekday)[:, None]
+    core[:, *np.diag_indices(rank, 3)] -= 1
+    return 100 * (1 - (core**2).sum(axis=(1, 2, 3)) / rank)
+
+
+def factor_match(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> float:
+    """The congruence of the worst-matched component, once two fits' components are paired.
+
+    Congruence is the product over modes of the cosines between factors (rank x length).
+    """
+    cosines = [_unit(a) @ _unit(b).T for a, b in zip(first, second, strict=True)]
+    congruence = np.prod(cosines, axis=0)
+    return float(congruence[linear_sum_assignment(congruence, maximize=True)].min())
+
+
+def degeneracy(weekdays: np.ndarray) -> float:
+    """The highest cosine between two weekday profiles of one fit. Near 1, they are one rhythm."""
+    return float(np.triu(_unit(weekdays) @ _unit(weekdays).T, 1).max())
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)

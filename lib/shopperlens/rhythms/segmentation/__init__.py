@@ -1,0 +1,1 @@
+"""Segments of customers by their shares of each rhythm."""
