@@ -1,11 +1,12 @@
 device: auto  # auto, cpu or cuda
 seed: 0
+workers: 8  # at most this many processes fit at once, and never more than cores; 0.6 GB each
 
 # `dvc repro` runs the study on every entry here. docs/your-data.md shows how to add your own.
 datasets:
   complete_journey:
     loader: complete_journey
-    source: constraints.txt  # what DVC watches: this file pins the package that holds the data
+    source: constraints.txt  # what DVC watches: this file locks the package that holds the data
     paper_item: type  # the column that the papers' models take as items
 
 # Data that must be fetched first has a pipeline of its own: `python run.py mvp`.

@@ -7,6 +7,7 @@ python run.py mvp [SOURCE]    fetch the ETNA authors' data and run the study on 
                               SOURCE is a folder or a git URL, and --commit may follow it
 python run.py bench           time the library beside its peers
 python run.py spark           run the tests on a local Spark cluster (needs Java)
+python run.py lock            renew the versions in constraints.txt
 """
 
 import os
@@ -25,12 +26,16 @@ STEPS = {
         "ruff format --check",
         "mypy",
         "pytest tests --slow",
-        "pytest --nbval --nbval-current-env notebooks",
+        "pytest --nbval --nbval-current-env results/complete_journey",
     ],
     "lab": ["jupyterlab notebooks"],
     "mvp": ["shopperlens.study.datasets.mvp", "dvc repro --force pipelines/mvp/dvc.yaml"],
     "bench": ["benchmarks"],
     "spark": ["pytest tests -m spark"],
+    "lock": [  # for every system and every Python from 3.11, with as few differences as can be
+        "uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest"
+        " --python-version 3.11 --upgrade --no-annotate --quiet --output-file constraints.txt"
+    ],
 }
 
 
@@ -59,7 +64,7 @@ def main(command: str = "study", *arguments: str) -> None:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything is installed
         sys.exit("shopperlens needs Python 3.11 or later.")
-    install("study,dev" + f",{command}" * (command in ("bench", "spark")))
+    install(f"study,dev,{command}" if command in ("bench", "spark") else "study,dev")
     if not (ROOT / ".git").exists():  # a zip download
         module("dvc", "config", "--local", "core.no_scm", "true")
     arguments = tuple(str(Path(a).resolve()) if Path(a).is_dir() else a for a in arguments)

@@ -1,9 +1,9 @@
 """Fitting ETNA and the recommended model, beside their peers."""
 
 import sys
-import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +51,9 @@ def etna(work: str, receipts: pd.DataFrame, cases: list[splits.Split], epochs: i
     for model, case in zip(models, cases, strict=True):
         labels = encode_labels(case.known, baskets.customers, 1)
         bought = baskets.only(labels.customers).counts("item", model.items_).matrix
-        start = time.perf_counter()
-        model.learned_["weights"] = padded.train(model, bought, labels.codes, labels.sizes)
-        peer_s += time.perf_counter() - start
+        train = partial(padded.train, model, bought, labels.codes, labels.sizes)
+        seconds, model.learned_["weights"] = timed(train, again=False)
+        peer_s += seconds
     work += f", {epochs} epochs"
     return {
         "work": work,

@@ -5,7 +5,6 @@ given the same dense array. On the large tensor a peer would need a quarter of a
 it makes 2 restarts a rank, and its time is multiplied by 10. The caller sets the number of threads.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -15,6 +14,7 @@ import tensortools
 from tensorly.decomposition import non_negative_parafac_hals
 
 import shopperlens as sl
+from benchmarks.timing import timed
 from shopperlens.data import complete_journey
 
 RANKS, RESTARTS, TOLERANCE, MAX_ITERATIONS = range(1, 7), 20, 1e-8, 500
@@ -53,13 +53,6 @@ def one_by_one(
     return np.mean([min(fit(tensor, rank, seed) for seed in range(restarts)) for rank in RANKS])
 
 
-def timed(work: Callable[[np.ndarray], float], tensor: np.ndarray) -> tuple[float, float]:
-    work(tensor[:20, :, :4])  # imports and compilation are not timed
-    start = time.process_time()
-    quality = work(tensor)
-    return time.process_time() - start, float(quality)
-
-
 def run() -> Iterator[dict]:
     """A row for each tensor, solver and peer."""
     tensors = {
@@ -72,9 +65,10 @@ def run() -> Iterator[dict]:
     peers = {"tensortools.ncp_hals": by_tensortools, "TensorLy HALS": by_tensorly}
     for name, (make, restarts) in tensors.items():
         tensor = np.ascontiguousarray(make())
-        mine = {solver: timed(partial(ours, solver=solver), tensor) for solver in ("hals", "bpp")}
+        mine = {solver: timed(partial(ours, tensor, solver)) for solver in ("hals", "bpp")}
         for peer, fit in peers.items():
-            peer_s, peer_quality = timed(partial(one_by_one, fit, restarts), tensor)
+            fit(tensor[:20, :, :4], 2, 0)  # its compilation is not timed
+            peer_s, peer_quality = timed(partial(one_by_one, fit, restarts, tensor))
             for solver, (ours_s, ours_quality) in mine.items():
                 yield {
                     "work": f"Rank sweep by {solver.upper()}, {name}",

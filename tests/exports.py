@@ -22,7 +22,7 @@ def save_book(path, **sheets):
     return path
 
 
-def load(folder, text, **options):
+def read_text(folder, text, **options):
     return load_receipts(save(folder, text), **options)
 
 

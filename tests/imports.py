@@ -1,32 +1,19 @@
-"""Which files of the library a piece of code imports."""
+"""Which modules of the library a piece of code imports."""
 
 import ast
 from pathlib import Path
-
-import nbformat
 
 ROOT = Path(__file__).parent.parent
 LIB = ROOT / "lib"
 
 
 def imported(code):
+    """The dotted names within `shopperlens`, such as `data.tables.counts.Lines`."""
     names = set()
     for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("shopperlens"):
-            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-    files = {LIB / f"{name.replace('.', '/')}.py" for name in names}
-    if "shopperlens.demographics.baselines.baseline" in names:  # it looks through its folder
-        files |= set((LIB / "shopperlens/demographics/baselines").glob("*.py"))
-    return {file for file in files if file.exists()}
-
-
-def closure(notebook, stop_at=()):
-    cells = nbformat.read(notebook, as_version=4).cells
-    waiting = imported("\n".join(cell.source for cell in cells if cell.cell_type == "code"))
-    found = set()
-    while waiting:
-        file = waiting.pop()
-        found.add(file)
-        if file.name not in stop_at:
-            waiting |= imported(file.read_text(encoding="utf-8")) - found
-    return found
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, "relative imports would hide from the layout's tests"
+            names |= {f"{node.module}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+    return {name.partition(".")[2] for name in names if name.startswith("shopperlens.")}

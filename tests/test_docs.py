@@ -37,15 +37,27 @@ def folder(tmp_path_factory):
     return folder
 
 
+# For each page with examples, a fact about what they make.
+LEFT_BY_EXAMPLES = {
+    "README.md": lambda made: made["model"].quality_.loc["Gender", "learned"],
+    "contributing.md": lambda made: made["guesses"]["Gender"].nunique() == 2,
+    "reference.md": lambda made: len(made["probabilities"]) == len(made["members"]) == 400,
+    "report.md": lambda made: made["customers"]["Gender source"].eq("declared").sum() == 300,
+    "rhythms.md": lambda made: made["segments"].names == ["Wednesday", "Saturday"],
+    "scale.md": lambda made: made["customers"]["lines"].sum() == made["account"].lines_used,
+    "your-data.md": lambda made: made["known"].shape == (300, 2),
+}
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
 )
-def test_examples_run(page, folder, monkeypatch):
+def test_examples_run_and_give_sound_results(page, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    names = {"__name__": "example"}
+    made = {"__name__": "example"}
     for example in examples(page):
-        exec(compile(example, page.name, "exec"), names)
-    assert len(names) > 2
+        exec(compile(example, page.name, "exec"), made)
+    assert LEFT_BY_EXAMPLES[page.name](made)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -76,25 +88,92 @@ def test_the_readmes_scores_are_the_results(model):
     assert row(README, model) == expected
 
 
-def test_the_readmes_sentences_hold():
-    def text(name):
-        return (ROOT / "results" / name).read_text("utf-8")
+def stored(name):
+    return (ROOT / "results" / name).read_text("utf-8")
 
-    def numbers(stage):
-        return json.loads(text(f"complete_journey/{stage}/metrics.json"))
 
-    verdicts = text("mvp/04_ablations/verdicts.md")
-    assert row(verdicts, "Attention helps")[2].startswith("supported")
-    assert "supported" not in "".join(row(verdicts, "ETNA beats the paper's baselines"))
-    assert "supported" not in "".join(row(verdicts, "ETNA beats every baseline, ours too"))
-    assert json.loads(text("mvp/05_attention/metrics.json"))["top items shared"] > 0.5
+def metric(folder, name):
+    return json.loads(stored(f"{folder}/metrics.json"))[name]
 
-    ladder = pd.read_csv(ROOT / "results/mvp/04_ablations/distinct_items.csv")
-    etn, once, etna = ladder.groupby("model")["HL"].mean()[["ETN", "ETN, each item once", "ETNA"]]
-    assert etn - once > once - etna
-    curve = pd.read_csv(ROOT / "results/mvp/08_recommended_model/curve.csv")
-    loss = curve.groupby(["model", "share"])["log loss"].mean()
-    assert loss["Recommended", 0.125] < loss["ETNA", 1.0]
 
-    assert (numbers("06_ntf_rank")["rank"], numbers("06_ntf_rank")["rank_by_paper_rule"]) == (3, 1)
-    assert numbers("07_clusters")["log_volume_explained_by_paper_clusters"] > 0.5
+def verdicts(claim):
+    return [cell.partition(":")[0] for cell in row(stored("mvp/04_ablations/verdicts.md"), claim)]
+
+
+def mean_scores(name, by, score):
+    return pd.read_csv(ROOT / "results" / name).groupby(by)[score].mean()
+
+
+def tuned_etna_is_best_and_steady():
+    files = ["02_baselines/neural_scores.csv", "03_etna/scores.csv", "04_ablations/scores.csv"]
+    tuned = pd.concat(mean_scores(f"mvp/{f}", ["setting", "model"], "HL")["tuned"] for f in files)
+    return (
+        tuned.idxmin() == "ETNA"
+        and verdicts("Attention helps")[2] == "supported"
+        and metric("mvp/05_attention", "top items shared") > 0.5
+    )
+
+
+def the_papers_three_days_appear():
+    profiles = pd.read_csv(ROOT / "results/complete_journey/06_ntf_rank/profiles.csv")
+    weekday, saturday, sunday = profiles[:7].idxmax()
+    return weekday < 5 and (saturday, sunday) == (5, 6)
+
+
+def etna_beats_no_tuned_baseline():
+    claims = ["ETNA beats the paper's baselines", "ETNA beats every baseline, ours too"]
+    return not any("supported" in verdicts(claim) for claim in claims)
+
+
+def distinct_items_give_most_of_the_lead():
+    loss = mean_scores("mvp/04_ablations/distinct_items.csv", "model", "HL")
+    return loss["ETN"] - loss["ETN, each item once"] > loss["ETN, each item once"] - loss["ETNA"]
+
+
+def the_papers_rules_fail():
+    ranks = [metric("complete_journey/06_ntf_rank", n) for n in ("rank_by_paper_rule", "rank")]
+    by_volume = metric("complete_journey/07_clusters", "log_volume_explained_by_paper_clusters")
+    return ranks == [1, 3] and by_volume > 0.5
+
+
+def recommended_leads():
+    def best(dataset):
+        table = stored(f"{dataset}/08_recommended_model/scores.md")
+        models = ["POP", "ETNA", "Logistic", "Boosting", "Recommended"]
+        return min(models, key=lambda model: float(row(table, model)[3].split()[0]))
+
+    return best("mvp") == best("complete_journey") == "Recommended"
+
+
+def an_eighth_of_the_labels_is_enough():
+    loss = mean_scores("mvp/08_recommended_model/curve.csv", ["model", "share"], "log loss")
+    return loss["Recommended", 0.125] < loss["ETNA", 1.0]
+
+
+FINDINGS = {
+    "On MVP, ETNA tuned beats its simpler relatives, and its attention is fairly stable between "
+    "seeds.": tuned_etna_is_best_and_steady,
+    "Complete Journey has the second paper's weekday, Saturday and Sunday "
+    "rhythms.": the_papers_three_days_appear,
+    "ETNA does not beat a tuned logistic regression, or the paper's own SVD "
+    "baseline.": etna_beats_no_tuned_baseline,
+    "Most of its lead over ETN comes from counting each item once, not from "
+    "attention.": distinct_items_give_most_of_the_lead,
+    "The second paper's rule finds one rhythm where there are three, and its clusters mostly sort "
+    "heavy from light buyers.": the_papers_rules_fail,
+    "`DemographicModel` has the lowest loss on both data sets, with nothing to "
+    "tune.": recommended_leads,
+    "On MVP it passes ETNA with an eighth of the labels.": an_eighth_of_the_labels_is_enough,
+}
+
+
+def test_every_finding_in_the_readme_has_a_check():
+    section = README.partition("## Findings")[2].partition("\n## ")[0]
+    bullets = " ".join(re.findall(r"^- \*\*.*?\*\* (.*)", section, re.MULTILINE))
+    sentences = re.split(r"(?<=\.) ", bullets)
+    assert [text for text in sentences if not text.startswith("See ")] == list(FINDINGS)
+
+
+@pytest.mark.parametrize("check", FINDINGS.values(), ids=lambda check: check.__name__)
+def test_a_finding_holds(check):
+    assert check()

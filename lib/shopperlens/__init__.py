@@ -31,6 +31,7 @@ _HOMES = {
     "association": "rhythms.association",
     "fit_models": "report.fitting",
     "load_models": "report.models",
+    "write_report": "report.writing",
 }
 __all__ = list(_HOMES)
 

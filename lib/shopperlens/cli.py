@@ -3,8 +3,10 @@
 import argparse
 import contextlib
 import io
+import logging
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -75,18 +77,24 @@ def _report(flags: argparse.Namespace) -> None:
         raise InputError("--example takes no file and no flag for reading one. Leave it out.")
     if not flags.example and not flags.receipts:
         raise InputError("Name the receipts, or give --example.")
-    from shopperlens.report.commands import report
+    from shopperlens.report import inputs
+    from shopperlens.report.page.layout import PAGE
+    from shopperlens.report.writing import write_report
 
-    names = ("members_id", "measure", "first_day", "confidence", "device")
+    names = ("out", "members_id", "measure", "first_day", "confidence", "device")
     settings = {name: getattr(flags, name) for name in names}
-    print(report(flags.out, flags.receipts, flags.demographics, reading, **settings))
+    receipts = inputs.example() if flags.example else flags.receipts
+    memory = write_report(receipts, flags.demographics, **settings, **reading).memory
+    if not flags.example:
+        print(memory.account, *(f"{'Note':<11} {note}" for note in memory.notes), "", sep="\n")
+    print(f"Open {flags.out.expanduser().absolute() / PAGE}")
 
 
 def _score(flags: argparse.Namespace) -> None:
-    from shopperlens.report.commands import score
+    from shopperlens.report.scoring import write_scores
 
-    files = flags.receipts, flags.demographics, flags.members_id
-    print(score(flags.folder, flags.out, *files, reading_options(flags)))
+    reading = reading_options(flags) | {"members_id": flags.members_id}
+    print(write_scores(flags.folder, flags.receipts, flags.demographics, flags.out, **reading))
 
 
 def _probability(text: str) -> float:
@@ -143,13 +151,39 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+@contextlib.contextmanager
+def _stoppable() -> Iterator[None]:
+    """Treat every request to stop as Ctrl-C, so that the customers' temporary files are removed."""
+    received = []
+
+    def interrupt(number: int, _: object) -> NoReturn:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    with contextlib.ExitStack() as undo:
+        for stop in signal.Signals:
+            asks_to_stop = stop.name in ("SIGINT", "SIGTERM", "SIGHUP")
+            if asks_to_stop and signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+                undo.callback(signal.signal, stop, signal.signal(stop, interrupt))
+        try:
+            yield
+        except Exception as error:  # DuckDB turns an interruption into an error of its own
+            if received:
+                raise KeyboardInterrupt from error
+            raise
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names that the terminal cannot show
+    if sys.stderr.isatty():  # someone is waiting, so say which step is running
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("shopperlens").setLevel(logging.INFO)
     flags = _parser().parse_args(arguments)
     try:
-        flags.run(flags)
+        with _stoppable():
+            flags.run(flags)
     except (InputError, OSError) as error:
         print(f"shopperlens: {error}", file=sys.stderr)
         return 1

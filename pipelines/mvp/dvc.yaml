@@ -1,38 +1,15 @@
-# The study on the ETNA authors' data, which `python run.py mvp` fetches before it forces these stages.
-# They list neither the data nor the notebooks, whose stored outputs follow Complete Journey, so
-# `dvc status` stays clean on a machine that has never fetched it.
+# The study on the ETNA authors' data, which `python run.py mvp` fetches before it forces these
+# stages. They do not list the data, so `dvc status` stays clean on a machine that never fetched it.
 stages:
   01_data_prep:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/01_data_prep.ipynb mvp
     deps:
-      - lib/shopperlens/common/archive.py
-      - lib/shopperlens/common/errors.py
-      - lib/shopperlens/common/prose.py
-      - lib/shopperlens/study/stages/study.py
-      - lib/shopperlens/common/style.py
-      - lib/shopperlens/data/reading/account.py
-      - lib/shopperlens/data/reading/attributes.py
-      - lib/shopperlens/data/reading/bands.py
-      - lib/shopperlens/data/reading/cells.py
-      - lib/shopperlens/data/reading/cleaning.py
-      - lib/shopperlens/data/reading/columns.py
-      - lib/shopperlens/data/complete_journey.py
-      - lib/shopperlens/data/tables/counts.py
-      - lib/shopperlens/data/customers.py
-      - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/reading/dates.py
-      - lib/shopperlens/data/reading/delimited.py
-      - lib/shopperlens/data/tables/ids.py
-      - lib/shopperlens/data/members.py
-      - lib/shopperlens/study/datasets/mvp.py
-      - lib/shopperlens/data/reading/names.py
-      - lib/shopperlens/data/reading/numbers.py
-      - lib/shopperlens/data/reading/orders.py
-      - lib/shopperlens/study/datasets/overview.py
-      - lib/shopperlens/data/receipts.py
-      - lib/shopperlens/data/reading/sources.py
-      - lib/shopperlens/data/reading/files.py
+      - notebooks/01_data_prep.ipynb
+      - lib/shopperlens/common
+      - lib/shopperlens/data
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/study/datasets
     params:
       - fetched.mvp
     outs:
@@ -44,33 +21,13 @@ stages:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/02_baselines.ipynb mvp
     deps:
+      - notebooks/02_baselines.ipynb
       - results/mvp/01_data_prep/metrics.json
-      - lib/shopperlens/common/archive.py
-      - lib/shopperlens/common/device.py
-      - lib/shopperlens/common/errors.py
-      - lib/shopperlens/common/products.py
-      - lib/shopperlens/common/prose.py
-      - lib/shopperlens/study/stages/study.py
-      - lib/shopperlens/common/style.py
-      - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/tables/counts.py
-      - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/tables/ids.py
-      - lib/shopperlens/demographics/baselines
-      - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/neural/batches.py
-      - lib/shopperlens/study/comparing/experiments.py
-      - lib/shopperlens/study/comparing/intervals.py
-      - lib/shopperlens/demographics/labels.py
-      - lib/shopperlens/demographics/metrics.py
-      - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/neural/network.py
-      - lib/shopperlens/demographics/neural/models.py
-      - lib/shopperlens/study/comparing/plots.py
-      - lib/shopperlens/study/comparing/protocol.py
-      - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/neural/training.py
-      - lib/shopperlens/demographics/views.py
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
     params:
       - fetched.mvp
       - device
@@ -88,34 +45,15 @@ stages:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/03_etna.ipynb mvp
     deps:
+      - notebooks/03_etna.ipynb
       - results/mvp/01_data_prep/metrics.json
       - results/mvp/02_baselines
-      - lib/shopperlens/common/archive.py
-      - lib/shopperlens/common/device.py
-      - lib/shopperlens/common/errors.py
-      - lib/shopperlens/common/products.py
-      - lib/shopperlens/common/prose.py
-      - lib/shopperlens/study/stages/study.py
-      - lib/shopperlens/common/style.py
-      - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/tables/counts.py
-      - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/tables/ids.py
-      - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/neural/batches.py
-      - lib/shopperlens/study/comparing/experiments.py
-      - lib/shopperlens/study/comparing/intervals.py
-      - lib/shopperlens/demographics/labels.py
-      - lib/shopperlens/demographics/metrics.py
-      - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/neural/network.py
-      - lib/shopperlens/demographics/neural/models.py
-      - lib/shopperlens/study/comparing/plots.py
-      - lib/shopperlens/study/comparing/protocol.py
-      - lib/shopperlens/study/etna/published.py
-      - lib/shopperlens/study/etna/released.py
-      - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/neural/training.py
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/etna
     params:
       - fetched.mvp
       - device
@@ -133,35 +71,16 @@ stages:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/04_ablations.ipynb mvp
     deps:
+      - notebooks/04_ablations.ipynb
       - results/mvp/01_data_prep/metrics.json
       - results/mvp/02_baselines
       - results/mvp/03_etna
-      - lib/shopperlens/common/archive.py
-      - lib/shopperlens/common/device.py
-      - lib/shopperlens/common/errors.py
-      - lib/shopperlens/common/products.py
-      - lib/shopperlens/common/prose.py
-      - lib/shopperlens/study/stages/study.py
-      - lib/shopperlens/common/style.py
-      - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/tables/counts.py
-      - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/tables/ids.py
-      - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/neural/batches.py
-      - lib/shopperlens/study/etna/claims.py
-      - lib/shopperlens/study/comparing/experiments.py
-      - lib/shopperlens/study/comparing/intervals.py
-      - lib/shopperlens/demographics/labels.py
-      - lib/shopperlens/demographics/metrics.py
-      - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/neural/network.py
-      - lib/shopperlens/demographics/neural/models.py
-      - lib/shopperlens/study/comparing/plots.py
-      - lib/shopperlens/study/comparing/protocol.py
-      - lib/shopperlens/study/etna/published.py
-      - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/neural/training.py
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/etna
     params:
       - fetched.mvp
       - device
@@ -179,33 +98,14 @@ stages:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/05_attention.ipynb mvp
     deps:
+      - notebooks/05_attention.ipynb
       - results/mvp/01_data_prep/metrics.json
-      - lib/shopperlens/common/archive.py
-      - lib/shopperlens/common/device.py
-      - lib/shopperlens/common/errors.py
-      - lib/shopperlens/common/products.py
-      - lib/shopperlens/common/prose.py
-      - lib/shopperlens/study/stages/study.py
-      - lib/shopperlens/common/style.py
-      - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/tables/counts.py
-      - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/tables/ids.py
-      - lib/shopperlens/study/etna/attention.py
-      - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/neural/batches.py
-      - lib/shopperlens/study/comparing/experiments.py
-      - lib/shopperlens/study/comparing/intervals.py
-      - lib/shopperlens/demographics/labels.py
-      - lib/shopperlens/demographics/metrics.py
-      - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/neural/network.py
-      - lib/shopperlens/demographics/neural/models.py
-      - lib/shopperlens/study/comparing/plots.py
-      - lib/shopperlens/study/etna/plots_attention.py
-      - lib/shopperlens/study/comparing/protocol.py
-      - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/neural/training.py
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/etna
     params:
       - fetched.mvp
       - device
@@ -222,47 +122,14 @@ stages:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/08_recommended_model.ipynb mvp
     deps:
+      - notebooks/08_recommended_model.ipynb
       - results/mvp/01_data_prep/metrics.json
-      - lib/shopperlens/common/archive.py
-      - lib/shopperlens/common/device.py
-      - lib/shopperlens/common/errors.py
-      - lib/shopperlens/common/products.py
-      - lib/shopperlens/common/prose.py
-      - lib/shopperlens/study/stages/study.py
-      - lib/shopperlens/common/style.py
-      - lib/shopperlens/common/threads.py
-      - lib/shopperlens/data/tables/counts.py
-      - lib/shopperlens/study/datasets/entries.py
-      - lib/shopperlens/data/tables/ids.py
-      - lib/shopperlens/demographics/recommended/audience.py
-      - lib/shopperlens/demographics/baselines/boosting.py
-      - lib/shopperlens/demographics/baselines/linear.py
-      - lib/shopperlens/demographics/baselines/popular.py
-      - lib/shopperlens/demographics/baskets.py
-      - lib/shopperlens/demographics/neural/batches.py
-      - lib/shopperlens/demographics/recommended/blend.py
-      - lib/shopperlens/study/recommended/contest.py
-      - lib/shopperlens/study/recommended/diagnostics.py
-      - lib/shopperlens/study/comparing/experiments.py
-      - lib/shopperlens/demographics/recommended/explanations.py
-      - lib/shopperlens/demographics/recommended/head.py
-      - lib/shopperlens/study/comparing/intervals.py
-      - lib/shopperlens/demographics/labels.py
-      - lib/shopperlens/demographics/metrics.py
-      - lib/shopperlens/demographics/model.py
-      - lib/shopperlens/demographics/neural/network.py
-      - lib/shopperlens/demographics/neural/models.py
-      - lib/shopperlens/study/comparing/plots.py
-      - lib/shopperlens/study/recommended/plots_diagnostics.py
-      - lib/shopperlens/study/comparing/protocol.py
-      - lib/shopperlens/demographics/recommended/model.py
-      - lib/shopperlens/demographics/recommended/ridge.py
-      - lib/shopperlens/demographics/recommended/scorer.py
-      - lib/shopperlens/demographics/recommended/self_check.py
-      - lib/shopperlens/study/comparing/splits.py
-      - lib/shopperlens/demographics/neural/training.py
-      - lib/shopperlens/demographics/views.py
-      - lib/shopperlens/demographics/recommended/volume.py
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/recommended
     params:
       - fetched.mvp
       - device

@@ -1,13 +1,15 @@
 import pandas as pd
 import pytest
 
-from exports import left_out, load, save, save_book
+from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
 from shopperlens.data.customers import match_customers, read_opt_outs
 
 
 def shoppers(folder, *ids, **options):
-    receipts, account = load(folder, "Card,SKU\n" + "".join(f"{i},tea\n" for i in ids), **options)
+    receipts, account = read_text(
+        folder, "Card,SKU\n" + "".join(f"{i},tea\n" for i in ids), **options
+    )
     return receipts["customer"].tolist(), left_out(account)
 
 
@@ -61,7 +63,7 @@ def test_opt_outs_in_a_workbook(tmp_path):
 
 def test_a_list_may_use_the_receipts_own_column_name(tmp_path):
     path = save(tmp_path, "Who,Email\n7,ann@x.com\n", "out.csv")
-    receipts, _ = load(tmp_path, "Who,SKU\n7,tea\n8,tea\n", customer="Who", exclude=path)
+    receipts, _ = read_text(tmp_path, "Who,SKU\n7,tea\n8,tea\n", customer="Who", exclude=path)
     assert receipts["customer"].tolist() == ["8"]
 
 

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from exports import left_out, load, save
+from exports import left_out, read_text, save
 from shopperlens import InputError, read_receipts
 from shopperlens.data.reading import delimited
 from shopperlens.data.reading.account import Account
@@ -25,7 +25,7 @@ Name,Email,Financial Status,Paid at,Total,Created at,Lineitem quantity,Lineitem 
 @pytest.mark.parametrize("block", [60, 1 << 20])
 def test_shopify(tmp_path, monkeypatch, block):
     monkeypatch.setattr(delimited, "BLOCK", block)
-    receipts, account = load(tmp_path, SHOPIFY, context=["Billing City"])
+    receipts, account = read_text(tmp_path, SHOPIFY, context=["Billing City"])
     when = pd.Timestamp("2024-02-03 09:15")
     assert receipts.to_numpy().tolist() == [
         ["ann@x.com", "T1", when, 2, 8, "Bonn"],
@@ -77,7 +77,7 @@ EXPORTS = {
 
 @pytest.mark.parametrize("name", EXPORTS)
 def test_usual_exports_need_no_options(tmp_path, name):
-    receipts, _ = load(tmp_path, EXPORTS[name])
+    receipts, _ = read_text(tmp_path, EXPORTS[name])
     assert receipts.iloc[0].to_dict() == {
         "customer": "c1",
         "item": "tea",
@@ -90,9 +90,9 @@ def test_usual_exports_need_no_options(tmp_path, name):
 
 def test_item_or_time_may_be_absent(tmp_path):
     text = "household_key,DAY,PRODUCT_ID,TRANS_TIME\n1,1,tea,1631\n"
-    assert list(load(tmp_path, text)[0]) == ["customer", "item"]
-    assert list(load(tmp_path, "Card,Date,Store\n1,2024-02-03,A\n")[0]) == ["customer", "time"]
-    assert list(load(tmp_path, "Card,SKU,Date\n1,a,x\n", time="")[0]) == ["customer", "item"]
+    assert list(read_text(tmp_path, text)[0]) == ["customer", "item"]
+    assert list(read_text(tmp_path, "Card,Date,Store\n1,2024-02-03,A\n")[0]) == ["customer", "time"]
+    assert list(read_text(tmp_path, "Card,SKU,Date\n1,a,x\n", time="")[0]) == ["customer", "item"]
 
 
 @pytest.mark.parametrize(
@@ -109,12 +109,12 @@ def test_item_or_time_may_be_absent(tmp_path):
 )
 def test_doubt_lists_the_columns_and_the_flag(tmp_path, text, options, message):
     with pytest.raises(InputError, match=rf"sales\.csv.*{message}"):
-        load(tmp_path, text, **options)
+        read_text(tmp_path, text, **options)
 
 
 def test_named_columns_may_be_called_anything(tmp_path):
     text = 'Export\n"a""; DROP",(b),c*,d\n1,tea,Hot,x\n'
-    receipts, _ = load(tmp_path, text, customer='a"; DROP', item="(B)", context="c*")
+    receipts, _ = read_text(tmp_path, text, customer='a"; DROP', item="(B)", context="c*")
     assert receipts.to_dict("records") == [{"customer": "1", "item": "tea", "c*": "Hot"}]
 
 
@@ -129,7 +129,7 @@ def test_named_columns_may_be_called_anything(tmp_path):
     ],
 )
 def test_a_customer_given_once_an_order_is_carried(tmp_path, text):
-    receipts, _ = load(tmp_path, text)
+    receipts, _ = read_text(tmp_path, text)
     assert sorted(zip(receipts["customer"], receipts["item"], strict=True)) == [
         ("a", "x"), ("a", "y"), ("b", "x"), ("b", "z"),
     ]  # fmt: skip
@@ -137,7 +137,7 @@ def test_a_customer_given_once_an_order_is_carried(tmp_path, text):
 
 def test_carrying_with_nothing_to_go_by_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"row 3.*first line only"):
-        load(tmp_path, "Card,SKU\na,x\n,y\nb,x\n,z\n")
+        read_text(tmp_path, "Card,SKU\na,x\n,y\nb,x\n,z\n")
 
 
 @pytest.mark.parametrize(
@@ -149,18 +149,18 @@ def test_carrying_with_nothing_to_go_by_is_refused(tmp_path):
     ],
 )
 def test_a_guest_never_gets_a_neighbours_card(tmp_path, text):
-    assert left_out(load(tmp_path, text)[1]) == {"with no customer": 1}
+    assert left_out(read_text(tmp_path, text)[1]) == {"with no customer": 1}
 
 
 def test_an_order_total_on_every_line_counts_once(tmp_path):
     text = "Order,Card,SKU,Total\n1,a,x,10\n1,a,y,10\n2,b,x,6\n2,b,z,6\n3,b,x,4\n"
-    assert load(tmp_path, text)[0]["amount"].tolist() == [5, 5, 3, 3, 4]
+    assert read_text(tmp_path, text)[0]["amount"].tolist() == [5, 5, 3, 3, 4]
 
 
 def test_a_bare_price_is_for_one_or_for_the_line_as_the_data_shows(tmp_path):
     text = "Card,SKU,Qty,Price\na,x,1,2\na,x,3,{}\n"
     for price in (2, 6):
-        assert load(tmp_path, text.format(price))[0]["amount"].tolist() == [2, 6]
+        assert read_text(tmp_path, text.format(price))[0]["amount"].tolist() == [2, 6]
 
 
 def test_returns_are_left_out_and_repeated_lines_kept(tmp_path):
@@ -169,7 +169,7 @@ def test_returns_are_left_out_and_repeated_lines_kept(tmp_path):
         + "a,2024-02-03,2,4\n" * 2
         + "a,2024-02-05,-2,-4\na,2024-02-05,1,-4\n"
     )
-    receipts, account = load(tmp_path, text)
+    receipts, account = read_text(tmp_path, text)
     assert receipts["quantity"].tolist() == [2, 2]
     assert left_out(account) == {
         "returned, or with a quantity of zero": 1,
@@ -179,18 +179,18 @@ def test_returns_are_left_out_and_repeated_lines_kept(tmp_path):
 
 def test_a_column_of_refunds_marks_only_those_made(tmp_path):
     text = "Card,SKU,Type,Refunded\na,x,cart,$0.00\na,y,toy,$1.00\na,z,Return,\n"
-    assert load(tmp_path, text)[0]["item"].tolist() == ["x"]
+    assert read_text(tmp_path, text)[0]["item"].tolist() == ["x"]
 
 
 def test_spellings_of_an_item_take_the_commonest(tmp_path):
-    receipts, account = load(tmp_path, "Card,SKU\nAb,Café\nab,CAFÉ \nab,Cafe\u0301\n")
+    receipts, account = read_text(tmp_path, "Card,SKU\nAb,Café\nab,CAFÉ \nab,Cafe\u0301\n")
     assert receipts["item"].tolist() == ["Café"] * 3
     assert (account.customers, account.items) == (2, 1)
 
 
 def test_the_account_adds_up_survives_json_and_names_nobody(tmp_path):
     text = "Card,SKU,Qty\nann-1,x,1\n\nbob-2,x,-1\n,x,1\ncat-3,x,1\ndan-4,x,a,b\nann-1,y,1\n"
-    _, account = load(tmp_path, text, exclude=["cat-3"])
+    _, account = read_text(tmp_path, text, exclude=["cat-3"])
     assert (account.lines_read, account.lines_used, account.customers) == (6, 2, 1)
     saved = json.dumps(account.to_dict())
     assert Account.from_dict(json.loads(saved)) == account
@@ -207,7 +207,7 @@ def test_quotes_escaped_by_a_backslash(tmp_path):
     cells = [r'"12\" pizza"', r'"the \"big\", one"', r'"C:\"', '"7"" record"']
     text = "customer,item,date\n" + "".join(f'"1",{cell},"2024-02-03"\n' for cell in cells)
     items = ['12" pizza', 'the "big", one', "C:\\", '7" record']
-    assert load(tmp_path, text)[0]["item"].tolist() == items
+    assert read_text(tmp_path, text)[0]["item"].tolist() == items
 
 
 @pytest.mark.parametrize(
@@ -215,12 +215,12 @@ def test_quotes_escaped_by_a_backslash(tmp_path):
     [("Note,Product Category", "b"), ("Category,Sub-Category", "b"), ("Item,Category", "a")],
 )
 def test_the_finest_category_stands_in_for_a_missing_item(tmp_path, columns, item):
-    assert load(tmp_path, f"Customer,{columns}\n1,a,b\n")[0]["item"].tolist() == [item]
+    assert read_text(tmp_path, f"Customer,{columns}\n1,a,b\n")[0]["item"].tolist() == [item]
 
 
 def test_views_and_carts_in_an_event_log_are_no_purchases(tmp_path):
     text = "userid,event,itemid,shop_date\n1,view,a,20240203\n1,addtocart,b,20240203\n"
-    receipts, _ = load(tmp_path, text + "1,transaction,c,20240203\n")
+    receipts, _ = read_text(tmp_path, text + "1,transaction,c,20240203\n")
     assert receipts.to_numpy().tolist() == [["1", "c", pd.Timestamp("2024-02-03")]]
 
 
@@ -236,18 +236,18 @@ def test_views_and_carts_in_an_event_log_are_no_purchases(tmp_path):
     ],
 )
 def test_a_status_of_several_words(tmp_path, status, sold):
-    receipts, _ = load(tmp_path, f"Customer,Item,Return Status\n1,tea,\n1,jam,{status}\n")
+    receipts, _ = read_text(tmp_path, f"Customer,Item,Return Status\n1,tea,\n1,jam,{status}\n")
     assert receipts["item"].tolist() == ["tea", "jam"][: 1 + sold]
 
 
 def test_a_databases_null_is_no_item(tmp_path):
-    receipts, account = load(tmp_path, "Customer,SKU,Item\n1,T1,tea\n1,NULL,jam\n1,\\N,NULL\n")
+    receipts, account = read_text(tmp_path, "Customer,SKU,Item\n1,T1,tea\n1,NULL,jam\n1,\\N,NULL\n")
     assert receipts["item"].tolist() == ["T1", "jam"]
     assert left_out(account) == {"with no item": 1}
 
 
 def test_revenue_is_the_amount_rather_than_cost(tmp_path):
-    receipts, _ = load(tmp_path, "Customer,Item,Total Cost,Total Revenue\n1,tea,6,9\n")
+    receipts, _ = read_text(tmp_path, "Customer,Item,Total Cost,Total Revenue\n1,tea,6,9\n")
     assert receipts["amount"].tolist() == [9]
 
 
@@ -255,5 +255,5 @@ def test_revenue_is_the_amount_rather_than_cost(tmp_path):
     "text", ["2024-W05-6T21:15", "2024W056 21:15", "03-FEB-24 09.15.00.000000 PM"]
 )
 def test_iso_weeks_and_oracles_timestamps(tmp_path, text):
-    receipts, _ = load(tmp_path, f"Customer,Date\n1,{text}\n")
+    receipts, _ = read_text(tmp_path, f"Customer,Date\n1,{text}\n")
     assert receipts["time"].tolist() == [pd.Timestamp("2024-02-03 21:15")]

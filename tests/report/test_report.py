@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -47,7 +48,6 @@ def folder(tmp_path_factory):
     (folder / "out.txt").write_text("004200100\n")
     done = run(folder, f"sales.csv {FLAGS} --out out")
     assert done.returncode == 0, done.stderr
-    assert "Executing rhythms" in done.stderr
     return folder
 
 
@@ -97,31 +97,31 @@ def test_an_input_error_is_one_message_and_spoils_nothing(folder):
     sales.assign(aisle=sales["007"].map(gender)).to_csv(folder / "restated.csv", index=False)
     before = contents(folder / "out")
     done = run(folder, f"restated.csv {FLAGS} --out out")
-    messages = [line for line in done.stderr.splitlines() if line and "cell" not in line]
+    messages = done.stderr.splitlines()
     assert (done.returncode, len(messages)) == (1, 1)
     assert "'aisle' restates the attribute 'gender'" in messages[0]
     assert contents(folder / "out") == before
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interruption_spoils_nothing(folder, tmp_path, stop):
-    before, shown = contents(folder / "out"), b""
+    before = contents(folder / "out")
     with subprocess.Popen(
         [*COMMAND, *f"sales.csv {FLAGS} --out out".split()],
         cwd=folder,
         stderr=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(tmp_path)},
     ) as process:
-        while b"rhythms" not in shown and process.poll() is None:
-            shown += process.stderr.read1()
-        process.send_signal(stop)
-        shown += process.stderr.read()
+        while not any(tmp_path.rglob("*.parquet")) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(getattr(signal, stop))
+        shown = process.stderr.read()
     assert process.returncode == 130
     assert shown.endswith(b"shopperlens: interrupted.\n")
     assert b"Traceback" not in shown
     assert contents(folder / "out") == before
-    assert not list(tmp_path.rglob("*.parquet"))
+    assert not list(tmp_path.rglob("shopperlens-*"))
 
 
 def test_with_only_twelve_customers_and_dates_the_rest_is_done(folder):

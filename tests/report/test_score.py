@@ -1,4 +1,4 @@
-"""`shopperlens score`, on a folder made without the notebook."""
+"""`shopperlens score`, on a folder of models and the memory of their reading."""
 
 import pandas as pd
 import pytest
@@ -23,7 +23,7 @@ def folder(tables, models, tmp_path, monkeypatch):
     (tmp_path / "out.txt").write_text("c00001\n")
     models.save("out")
     reading = HEADERS | {"context": ["aisle"], "exclude": str(tmp_path / "out.txt")}
-    inputs.read("year.csv", **reading).remember(tmp_path / "out")
+    inputs.read("year.csv", **reading).memory.save(tmp_path / "out")
 
 
 def score(*flags):

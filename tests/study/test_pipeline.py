@@ -1,4 +1,4 @@
-"""The notebooks, the DVC stages that run them, and the direction of imports."""
+"""The notebooks, and the DVC stages that run them."""
 
 import json
 import os
@@ -12,67 +12,29 @@ import pandas as pd
 import pytest
 import yaml
 
-from imports import LIB, ROOT, closure, imported
+from imports import ROOT
 from made_up_mvp import write_mvp
 from planted_shoppers import shoppers
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 STUDY = NOTEBOOKS[:8]
-STAGES = {
-    name: stage.get("do", stage)
-    for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"].items()
-}
-MVP = yaml.safe_load((ROOT / "pipelines/mvp/dvc.yaml").read_bytes())["stages"]
-MAY_IMPORT = {
-    "common": set(),
-    "data": {"common"},
-    "demographics": {"common", "data"},
-    "rhythms": {"common", "data"},
-    "report": {"common", "data", "demographics", "rhythms"},
-}
 
 
-def code_of(stage):
-    places = [ROOT / dep for dep in stage["deps"] if dep.startswith("lib/")]
-    files = {f for place in places for f in (place.glob("*.py") if place.is_dir() else [place])}
-    return {file for file in files if file.name != "__init__.py"}
-
-
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_imports_run_one_way(package):
-    files = list((LIB / "shopperlens" / package).rglob("*.py"))
-    used = {found for file in files for found in imported(file.read_text(encoding="utf-8"))}
-    packages = {file.relative_to(LIB / "shopperlens").parts[0] for file in used}
-    assert packages - {package} <= MAY_IMPORT[package]
-
-
-@pytest.mark.parametrize("notebook", STUDY, ids=lambda path: path.stem)
-def test_a_stage_lists_just_the_code_and_settings_that_it_reads(notebook):
-    first = notebook == STUDY[0]
-    read = {
-        f for f in closure(notebook, () if first else ["datasets.py"]) if f.name != "__init__.py"
-    }
-    assert code_of(STAGES[notebook.stem]) == read
-    if notebook.stem in MVP:
-        assert code_of(MVP[notebook.stem]) == read
-        assert MVP[notebook.stem]["params"][1:] == STAGES[notebook.stem]["params"][1:]
-
-    text = "".join(cell.source for cell in nbformat.read(notebook, 4).cells)
-    text += "".join(file.read_text(encoding="utf-8") for file in read)
-    sections = set(yaml.safe_load((ROOT / "params.yaml").read_bytes()))
-    listed = {name.partition(".")[0] for name in STAGES[notebook.stem]["params"]}
-    assert listed - {"datasets", "device", "seed"} == {
-        s for s in sections if f'settings("{s}")' in text
-    }
+def sources(path):
+    cells = nbformat.read(path, 4).cells
+    return [cell.source for cell in cells if cell.id != "injected-parameters"]
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_is_committed_with_clean_outputs(notebook):
-    cells = [cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"]
+def test_a_notebook_s_outputs_are_kept_once_beside_its_results(notebook):
+    assert not any(cell.get("outputs") for cell in nbformat.read(notebook, 4).cells)
+    rendered = ROOT / "results/complete_journey" / notebook.name
+    assert sources(rendered) == sources(notebook)
+    cells = [cell for cell in nbformat.read(rendered, 4).cells if cell.cell_type == "code"]
     outputs = [output for cell in cells for output in cell.outputs]
     assert all(cell.execution_count for cell in cells)
     assert {output.output_type for output in outputs} == {"display_data"}
-    assert any("image/png" in output.data or "image/svg+xml" in output.data for output in outputs)
+    assert any("image/png" in output.data for output in outputs)
 
 
 def run(*words, cwd):
@@ -85,15 +47,13 @@ def run(*words, cwd):
 @pytest.mark.slow
 def test_nbval_fails_when_a_stored_number_is_changed(tmp_path):
     shutil.copytree(ROOT / "results/complete_journey", tmp_path / "results/complete_journey")
-    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
     shutil.copy(ROOT / "params.yaml", tmp_path)
     stored = tmp_path / "results/complete_journey/02_baselines/baseline_scores.csv"
     scores = pd.read_csv(stored)
     scores.loc[0, "HL"] += 0.1
     scores.to_csv(stored, index=False)
-    done = run(
-        "pytest", "--nbval", "--nbval-current-env", "notebooks/02_baselines.ipynb", cwd=tmp_path
-    )
+    rendered = "results/complete_journey/02_baselines.ipynb"
+    done = run("pytest", "--nbval", "--nbval-current-env", rendered, cwd=tmp_path)
     assert done.returncode == 1
     assert "Cell outputs differ" in done.stdout
 
@@ -158,17 +118,32 @@ def test_one_entry_runs_the_whole_study_on_generated_shoppers(project):
     assert metrics(project, "shop", "03_etna")["ETNA HL"] < popular - 0.15
     assert metrics(project, "shop", "08_recommended_model")["recommended HL"] < popular - 0.2
     assert sum(metrics(project, "shop", "04_ablations").values()) == 21
-    assert metrics(project, "shop", "05_attention")["top items shared"] >= 0
+    weights = pd.read_csv(project / "results/shop/05_attention/weights.csv")
+    ranked = weights.sort_values("weight").groupby(["attribute", "seed"]).tail(5)
+    in_both_seeds = ranked.duplicated(["attribute", "item"]).sum()
+    shared = metrics(project, "shop", "05_attention")["top items shared"]
+    assert shared == pytest.approx(in_both_seeds / (3 * 5), abs=1e-4)
     assert "c00001" not in (project / "results/shop/01_data_prep.ipynb").read_text("utf-8")
 
     def stale():
-        return set(json.loads(run("dvc", "status", "--json", *stages, cwd=project).stdout))
+        status = json.loads(run("dvc", "status", "--json", *stages, cwd=project).stdout)
+        return sorted(int(stage[:2]) for stage in status)
 
-    assert stale() == set()
+    def stale_after_editing(name):
+        before = (file := project / name).read_bytes()
+        file.write_bytes(before + b"\n")
+        found = stale()
+        file.write_bytes(before)
+        return found
+
+    assert stale() == []
+    assert stale_after_editing("lib/shopperlens/demographics/labels.py") == [2, 3, 4, 5, 8]
+    assert stale_after_editing("lib/shopperlens/rhythms/tensor.py") == [6, 7]
+    assert stale_after_editing("lib/shopperlens/report/writing.py") == []
+    assert stale_after_editing("lib/shopperlens/data/reading/dates.py") == [1]
+    assert stale_after_editing("notebooks/05_attention.ipynb") == [5]
     edit_params(project, lambda params: params["attention"].update(top=6))
-    with (project / "lib/shopperlens/demographics/head.py").open("a") as module:
-        module.write("# changed\n")
-    assert stale() == {"05_attention@shop", "08_recommended_model@shop"}
+    assert stale() == [5]
 
 
 @pytest.mark.slow

@@ -1,1 +1,1 @@
-"""What both halves of the study stand on: errors, saved files, devices and notebooks."""
+"""What everything else stands on: errors, saved files, devices, threads, text and style."""

@@ -18,6 +18,8 @@ from shopperlens.common.errors import InputError
 
 VERSION = 1
 _HEADER = "shopperlens.json"
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_BROKEN_STATE = (AttributeError, KeyError, TypeError, ValueError)
 
 
 @contextmanager
@@ -67,10 +69,7 @@ def load(path: str | Path) -> Any:
                 return _rebuild(archive, path)
         except InputError:
             raise
-        except (
-            *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-            *(AttributeError, KeyError, TypeError, ValueError),
-        ) as error:
+        except _BROKEN_ZIP + _BROKEN_STATE as error:
             raise InputError(
                 f"{path} is damaged or was not saved by shopperlens. Restore it, or fit again."
             ) from error

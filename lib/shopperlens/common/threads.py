@@ -1,17 +1,22 @@
-"""Keeping thread pools out of each other's way."""
+"""One thread a fit."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Hold OpenBLAS to one thread, as a block or as a decorator.
+def one_thread() -> Iterator[None]:
+    """Hold the numerical libraries that are loaded to one thread, as a block or as a decorator.
 
-    NumPy, SciPy and PyTorch each keep threads that spin after a call. A fit that alternates
-    between them on small matrices is ten times slower for it. PyTorch keeps its threads.
+    Our matrices are small. A second thread gains a fifth at most on a quiet machine, and loses up
+    to threefold when a core is busy. One thread also gives the same digits on any number of cores.
     """
-    with ThreadpoolController().select(internal_api="openblas").limit(limits=1):
+    with ExitStack() as undo:
+        if torch := sys.modules.get("torch"):  # it overrides limits that are set from outside
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        undo.enter_context(threadpool_limits(1))
         yield

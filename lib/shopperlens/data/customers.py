@@ -11,7 +11,7 @@ import pyarrow as pa
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.cells import DAMAGED, Column, as_typed, tidy_id
 from shopperlens.data.reading.files import every_row
-from shopperlens.data.reading.names import ROLES, plain
+from shopperlens.data.reading.names import USUAL_NAMES, plain
 from shopperlens.data.tables.counts import as_text
 from shopperlens.data.tables.ids import loose, refuse_mismatch
 
@@ -54,7 +54,7 @@ def read_opt_outs(path: str | Path, column: str | None = None) -> set[str]:
     Under a header, `column` and those with usual names are taken. With none, every cell is.
     """
     listed: set[str] = set()
-    usual = "|".join([*ROLES["customer"], "id", plain(column or "id") or "id"])
+    usual = "|".join([*USUAL_NAMES["customer"], "id", plain(column or "id") or "id"])
     for name, rows in every_row(path):
         places: list[int] = []
         width = 0

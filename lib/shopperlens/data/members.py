@@ -25,7 +25,7 @@ from shopperlens.data.reading.attributes import (
 )
 from shopperlens.data.reading.cells import DAMAGED, Column
 from shopperlens.data.reading.files import Table, open_tables
-from shopperlens.data.reading.names import ROLES, header_score, plain
+from shopperlens.data.reading.names import USUAL_NAMES, header_score, plain
 
 MAX_BIRTHDAYS = 5  # within one export of receipts
 
@@ -92,7 +92,7 @@ def _score(row: Sequence[str], customer: str | None) -> int:
 
 def _key(table: Table) -> int:
     """The column of customers. One of few values, such as a kind of `Membership`, cannot be it."""
-    best, surer, card, *rest = ROLES["customer"]
+    best, surer, card, *rest = USUAL_NAMES["customer"]
     samples = [table.sample(place) for place in range(len(table.header))]
     few = [place for place, cells in enumerate(samples) if len({*cells}) <= len(cells) / 2]
     for taken in (few, []):
@@ -145,7 +145,7 @@ def _of_sales(cells: pd.DataFrame) -> list[str]:
         title: role
         for title in cells
         for role in ("item", "category", "description", "quantity", "amount", "price", "order")
-        if re.fullmatch("|".join(ROLES[role]), plain(title))
+        if re.fullmatch("|".join(USUAL_NAMES[role]), plain(title))
     }
     repeats = len(cells) > 1.5 * cells.index.nunique()
     return [*roles] if repeats or {"item", "quantity", "price"} & {*roles.values()} else []

@@ -21,8 +21,8 @@ from shopperlens.data.reading import cleaning
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.cleaning import Findings, Pass
 from shopperlens.data.reading.files import find_files
-from shopperlens.data.reading.names import MAIN
 from shopperlens.data.reading.sources import Source
+from shopperlens.data.tables.counts import ROLES
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -81,11 +81,16 @@ def load_receipts(path: str | Path, **options: Any) -> tuple[pd.DataFrame, Accou
     return pd.DataFrame(frame, copy=False).copy(deep=len(batches) == 1), account
 
 
-def scan_receipts(path: str | Path, **options: Any) -> tuple["DuckDBPyRelation", Account]:
-    """As `load_receipts`, in bounded memory: the lines wait in a temporary folder until exit."""
+def scan_receipts(
+    path: str | Path, scratch: Path | None = None, **options: Any
+) -> tuple["DuckDBPyRelation", Account]:
+    """As `load_receipts`, in bounded memory.
+
+    The lines wait in a temporary folder, within `scratch` if that is given, until Python exits.
+    """
     import duckdb
 
-    folder = Path(tempfile.mkdtemp(prefix="shopperlens-"))
+    folder = Path(tempfile.mkdtemp(prefix="shopperlens-", dir=scratch))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
 
     def spool(batches: Iterator[pa.Table]) -> None:
@@ -158,7 +163,7 @@ def _refuse_if_misread(done: Pass) -> None:
 def _account(done: Pass) -> Account:
     parts, lines = done.source.parts, done.counts["customer"].total()
     names = {role: parts[0].name(role) for role in parts[0].roles}
-    shown = {role: names[role] for role in (*MAIN, "order") if role in names}
+    shown = {role: names[role] for role in (*ROLES, "order") if role in names}
     if "clock" in names:
         shown["time"] += f" + {names['clock']}"
     if done.amount.startswith("price"):

@@ -29,6 +29,13 @@ class Baskets:
         """Count receipts, unless that is done."""
         return receipts if isinstance(receipts, Baskets) else cls(receipts, among)
 
+    @property
+    def sources(self) -> list[str]:
+        """All that these receipts can be counted by."""
+        derived = {HOUR: "time", PRICE: "amount"}
+        possible = [source for source, column in derived.items() if column in self.lines.schema]
+        return ["item", *self.lines.context, *possible]
+
     def only(self, customers: pd.Index) -> "Baskets":
         """The same baskets for these customers, in this order."""
         subset = copy.copy(self)
@@ -56,8 +63,9 @@ class Baskets:
             return replace(counted, keys=counted.keys.astype("int32"))
         if source == PRICE:  # two bands to each doubling of a line's amount
             self.lines.require("amount")
-            amount = nw.col("amount").cast(nw.Float64).clip(2.0**-7, 2.0**40)
-            return self.lines.count((amount.log(2) * 2 + 1e-9).floor())
+            amount = nw.col("amount").cast(nw.Float64).clip(2.0**-7, 2.0**40)  # from under a cent
+            band = (amount.log(2) * 2 + 1e-9).floor()  # the nudge makes engines round 8.00 alike
+            return self.lines.count(band)
         return self.lines.count(source)
 
 

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.classes import MAX_CLASSES
 from shopperlens.data.tables.ids import by_customer
-
-MAX_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -133,8 +132,9 @@ class Heads:
 
         The likelihood of partial labels is the total probability of these combinations.
         """
-        mine = np.repeat(codes, self.sizes, axis=-1)
-        ruled_out = (mine >= 0) & (mine != np.concatenate([np.arange(n) for n in self.sizes]))
+        own_number = np.concatenate([np.arange(size) for size in self.sizes])  # of each class
+        label = np.repeat(codes, self.sizes, axis=-1)  # of each class's attribute
+        ruled_out = (label >= 0) & (label != own_number)
         clashes = np.tensordot(ruled_out.astype("float32"), self.members, axes=(-1, -1))
         return np.where(clashes > 0, -np.inf, self.padding)
 

@@ -53,16 +53,19 @@ def scores_of_codes(actual: np.ndarray, guessed: np.ndarray) -> list[float]:
     wrong = known & (actual != guessed)
     # 0 is an attribute that is not scored, 1 a guess of no known class.
     both = np.concatenate([np.where(known, actual + 2, 0), np.where(known, guessed + 2, 0)])
-    combination = np.zeros(len(both), dtype="int64")
+    combination = np.zeros(len(both), dtype="int64")  # numbered anew at each step, not to overflow
     for column in both.T:
         combination = pd.factorize(combination * (column.max() + 1) + column)[0]
     true, guess = np.split(combination, 2)
     support = np.bincount(true)  # the truth came first, so its combinations are 0, 1, 2, ...
     hits = np.bincount(true[true == guess], minlength=len(support))
     claimed = np.bincount(guess, minlength=len(support))[: len(support)]
-    values = [float((wrong.sum(axis=1) / known.sum(axis=1)).mean())]
-    for weights in (np.full(len(support), 1 / len(support)), support / len(true)):
-        precision, recall = weights @ (hits / np.maximum(claimed, 1)), weights @ (hits / support)
+    hamming_loss = (wrong.sum(axis=1) / known.sum(axis=1)).mean()
+    macro, weighted = np.full(len(support), 1 / len(support)), support / len(true)
+    values = [float(hamming_loss)]
+    for weights in (macro, weighted):
+        precision = weights @ (hits / np.maximum(claimed, 1))
+        recall = weights @ (hits / support)
         f1 = 2 * precision * recall / (precision + recall) if recall else 0.0
         values += [float(precision), float(recall), float(f1)]
     return values
@@ -79,7 +82,8 @@ def auc(probabilities: np.ndarray, codes: np.ndarray) -> float:
     member = codes[:, None] == np.arange(probabilities.shape[1])
     inside = member.sum(axis=0)
     pairs = inside * (len(codes) - inside)
-    wins = (rankdata(probabilities, axis=0) * member).sum(axis=0) - inside * (inside + 1) / 2
+    rank_sums = (rankdata(probabilities, axis=0) * member).sum(axis=0)
+    wins = rank_sums - inside * (inside + 1) / 2  # Mann and Whitney's U
     return float((wins[pairs > 0] / pairs[pairs > 0]).mean()) if pairs.any() else np.nan
 
 

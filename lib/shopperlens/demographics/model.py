@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
-from shopperlens.common.threads import one_blas_thread
+from shopperlens.common.threads import one_thread
 from shopperlens.data.tables.counts import Receipts, within
 from shopperlens.data.tables.ids import by_customer, refuse_mismatch
 from shopperlens.demographics.baskets import Baskets, everyone
@@ -95,7 +95,8 @@ class Model(BaseEstimator):
         """Each customer's `lines`, those of `unseen` items, and whether they get `base_rates`."""
         self._require_fit()
         baskets = Baskets.of(receipts)
-        lines, seen = (baskets.counts("item", k).matrix.sum(axis=1) for k in (None, self.items_))
+        lines = baskets.counts("item").matrix.sum(axis=1)
+        seen = baskets.counts("item", self.items_).matrix.sum(axis=1)
         counts = pd.DataFrame({"lines": lines, "unseen": lines - seen}, baskets.customers)
         return counts.astype("int64").assign(base_rates=~self._recognised(baskets))
 
@@ -104,9 +105,8 @@ class Model(BaseEstimator):
         """The columns of `predict_proba`."""
         pairs = [(a.name, label) for a in self.attributes_ for label in a.classes]
         # Levels in order of appearance keep the index sorted, which pandas needs for look-ups.
-        codes, levels = zip(
-            *(pd.factorize(np.array(pairs, object)[:, k]) for k in (0, 1)), strict=True
-        )
+        attributes, classes = np.array(pairs, object).T
+        codes, levels = zip(pd.factorize(attributes), pd.factorize(classes), strict=True)
         return pd.MultiIndex(levels, codes, names=["attribute", "class"])
 
     def save(self, path: str | Path) -> None:
@@ -177,7 +177,7 @@ class Model(BaseEstimator):
             raise NotFittedError(f"Call fit before using this {type(self).__name__}.")
 
 
-@one_blas_thread()
+@one_thread()
 def fit_together(
     models: Sequence[Model], receipts: Receipts, demographics: Sequence[pd.DataFrame]
 ) -> None:
@@ -190,7 +190,8 @@ def fit_together(
     for draft, known in zip(drafts, labels, strict=True):
         draft.attributes_, draft.skipped_ = known.attributes, known.skipped
         draft.base_rates_ = known.base_rates
-        draft.items_ = bought.keys[within(bought.customers, known.customers) @ bought.matrix > 0]
+        lines_of_labelled = within(bought.customers, known.customers) @ bought.matrix
+        draft.items_ = bought.keys[lines_of_labelled > 0]
     learned = drafts[0]._learn_together(drafts, baskets, labels)
     for model, draft, state in zip(models, drafts, learned, strict=True):
         model.__dict__ = {**vars(draft), "learned_": state}

@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 
 from shopperlens.data.tables.counts import Lines, Receipts, encode, within
 
-FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000  # the most that one fit reads
-BATCH_LINES = 2_000_000
+# The most that one fit reads: a laptop can hold it, and more would change a fit little.
+FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000
+BATCH_LINES = 2_000_000  # scored at once: under 2 GB, as on a small executor
 
 
 def on_spark(receipts: Receipts) -> bool:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Lines, Receipts, within
-from shopperlens.demographics.labels import by_customer, encode_labels
+from shopperlens.data.tables.ids import by_customer
+from shopperlens.demographics.labels import encode_labels
 from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.demographics.recommended.self_check import COMPARED, FEW
 from shopperlens.report import engines
@@ -116,4 +117,4 @@ def _fetch(receipts: Receipts, customers: pd.Index, lines: pd.Series) -> pd.Data
 
 def _sampled(what: str, drawn: int, total: int) -> list[str]:
     note = f"{what} were learned from a random sample of about {round(drawn, -2):,} customers."
-    return [note] * bool(drawn < total)
+    return [note] if drawn < total else []

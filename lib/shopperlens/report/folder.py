@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.reading.files import find_files
 
 LEDGER = ".shopperlens-files"  # the checksum and name of each file that the last run wrote
 _IGNORE, _DRAFT = ".gitignore", ".shopperlens-draft-"
@@ -44,6 +45,14 @@ def publishing(out: Path, names: Sequence[str]) -> Iterator[Path]:
         shutil.rmtree(abandoned, ignore_errors=True)
 
 
+def keep_apart(source: str | Path, outputs: list[Path]) -> None:
+    """Refuse to write over an input, or where the next run would take it for one."""
+    read, folder = {file.resolve() for file in find_files(source)}, Path(source).expanduser()
+    for output in map(Path.resolve, outputs):
+        if output in read or output.is_relative_to(folder.resolve()):
+            raise InputError(f"{output} would be part of the input {source}. Give another --out.")
+
+
 def _ours(out: Path, names: Sequence[str]) -> list[Path]:
     """The files to replace. One that we did not write, or that was edited since, is refused."""
     ledger = out / LEDGER
@@ -55,7 +64,7 @@ def _ours(out: Path, names: Sequence[str]) -> list[Path]:
                 f"{file} would be replaced, and shopperlens did not write it or it was edited "
                 "since. Move it, or give --out another folder."
             )
-    return present + [ledger] * ledger.is_file()
+    return [*present, ledger] if ledger.is_file() else present
 
 
 def _entry(file: Path) -> str:

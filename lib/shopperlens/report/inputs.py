@@ -14,7 +14,9 @@ from shopperlens.data.customers import match_customers, opt_outs
 from shopperlens.data.members import load_demographics
 from shopperlens.data.reading.account import Account
 from shopperlens.data.receipts import scan_receipts
-from shopperlens.data.tables.counts import Lines, Receipts
+from shopperlens.data.tables.counts import CALENDAR_DAY, Lines, Receipts
+from shopperlens.data.tables.ids import by_customer
+from shopperlens.report import engines
 
 MEMORY = "reading.json"
 _DATE_FORMATS = {"day first": "%d/%m/%Y", "month first": "%m/%d/%Y"}
@@ -22,59 +24,84 @@ _DECIMALS = {"decimal comma": ",", "decimal point": "."}
 
 
 @dataclass(frozen=True, repr=False)
-class Inputs:
-    """Receipts in any engine, the demographics of their customers, and what reading them found."""
+class Memory:
+    """How a report's files were read, which `read_again` needs."""
 
-    receipts: Receipts
-    demographics: pd.DataFrame | None
     account: Account
     reading: dict[str, Any] = field(default_factory=dict)  # the options that were given
     members_id: str | None = None
     notes: list[str] = field(default_factory=list)  # on the demographics
 
-    def remember(self, folder: Path) -> None:
-        """Write what `read_again` needs."""
-        account = self.account.to_dict()
-        memory = {"reading": self.reading, "members_id": self.members_id, "account": account}
-        (folder / MEMORY).write_text(json.dumps(memory | {"notes": self.notes}, indent=2))
+    def save(self, folder: Path) -> None:
+        saved = vars(self) | {"account": self.account.to_dict()}
+        (folder / MEMORY).write_text(json.dumps(saved, indent=2))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Memory":
+        try:
+            saved = json.loads((folder / MEMORY).read_bytes())
+            return cls(**saved | {"account": Account.from_dict(saved["account"])})
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{folder} has no readable {MEMORY}. Name a folder that 'shopperlens report' wrote."
+            ) from None
 
 
-def example(name: str) -> Inputs:
+@dataclass(frozen=True, repr=False)
+class Inputs:
+    """Receipts in any engine, the demographics of their customers, and how they were read."""
+
+    receipts: Receipts
+    demographics: pd.DataFrame | None
+    memory: Memory
+
+
+def example() -> Inputs:
     """The data that comes with the package."""
-    if name != "complete_journey":
-        raise InputError(f"The example is 'complete_journey', not {name!r}. Name your own files.")
     receipts, account = complete_journey.receipts_and_account()
-    reading = {"context": Lines(receipts).context}
-    return Inputs(receipts, complete_journey.demographics(), account, reading)
+    memory = Memory(account, {"context": Lines(receipts).context})
+    return Inputs(receipts, complete_journey.demographics(), memory)
 
 
 def read(
-    receipts: str | Path,
-    demographics: str | Path | None = None,
+    receipts: str | Path | Receipts | Inputs,
+    demographics: str | Path | pd.DataFrame | None = None,
     members_id: str | None = None,
+    scratch: Path | None = None,
     **reading: Any,
 ) -> Inputs:
-    """Stream the receipts into DuckDB, with the options of `read_receipts`."""
+    """Take each table as it is, or read it with the options of `read_receipts`.
+
+    A file of receipts is streamed into DuckDB, by way of the folder `scratch`.
+    """
+    if isinstance(receipts, Inputs):
+        return receipts
     reading = {name: value for name, value in reading.items() if value is not None}
-    lines, account = scan_receipts(receipts, **reading)
-    if not demographics:
-        return Inputs(lines, None, account, reading)
-    column = account.columns["customer"]
-    listed = opt_outs(reading.get("exclude"), column)
-    keys = [members_id] if members_id else [None, column]
-    known, notes = _members(demographics, keys, listed, Lines(lines).customers)
-    return Inputs(lines, known, account, reading, members_id, notes)
+    if isinstance(receipts, str | Path):
+        lines, account = scan_receipts(receipts, scratch=scratch, **reading)
+    else:
+        lines, account = receipts, _account_of(receipts)
+        reading = {"context": Lines(receipts).context}
+    known, notes = None, list[str]()
+    if isinstance(demographics, pd.DataFrame):
+        known = match_customers(Lines(lines).customers, by_customer(demographics))
+    elif demographics:
+        column = account.columns.get("customer")
+        listed = opt_outs(reading.get("exclude"), column)
+        keys = [members_id] if members_id else [None, column]
+        known, notes = _members(demographics, keys, listed, Lines(lines).customers)
+    if isinstance(exclude := reading.pop("exclude", None), str | Path):
+        reading["exclude"] = str(Path(exclude).expanduser().absolute())
+    return Inputs(lines, known, Memory(account, reading, members_id, notes))
 
 
-def recall(folder: Path) -> dict[str, Any]:
-    """What `Inputs.remember` wrote, with its `account` as an object."""
-    try:
-        memory = json.loads((folder / MEMORY).read_bytes())
-        return memory | {"account": Account.from_dict(memory["account"])}
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{folder} has no readable {MEMORY}. Name a folder that 'shopperlens report' wrote."
-        ) from None
+def _account_of(receipts: Receipts) -> Account:
+    """The account of a table that needed no reading."""
+    counts = engines.line_counts(receipts)
+    account = Account([], {}, int(counts.sum()), {}, len(counts))
+    if "time" in (lines := Lines(receipts)).schema and len(days := lines.count(CALENDAR_DAY).keys):
+        account.first_date, account.last_date = (str(day.date()) for day in days[[0, -1]])
+    return account
 
 
 def read_again(
@@ -88,18 +115,18 @@ def read_again(
 
     A month's dates or numbers may read both ways where the year's did not; the year settles them.
     """
-    memory = recall(folder)
-    first = memory["account"]
-    reading = memory["reading"] | {name: v for name, v in given.items() if v is not None}
+    memory = Memory.load(folder)
+    first = memory.account
+    reading = memory.reading | {name: v for name, v in given.items() if v is not None}
     column = reading.get("customer") or first.columns.get("customer")
-    lists = memory["reading"].get("exclude"), given.get("exclude")
+    lists = memory.reading.get("exclude"), given.get("exclude")
     reading["exclude"] = _still_opted_out(*lists, column)
-    files = receipts, demographics, members_id or memory["members_id"]
-    settled = {
+    files = receipts, demographics, members_id or memory.members_id
+    settled: dict[str, Any] = {
         "date_format": next(
             (v for k, v in _DATE_FORMATS.items() if k in (first.dates or "")), None
         ),
-        "decimal": _DECIMALS.get(first.numbers),
+        "decimal": _DECIMALS.get(first.numbers or ""),
     }
     try:
         return read(*files, **reading)

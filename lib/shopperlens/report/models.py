@@ -13,19 +13,18 @@ import pyarrow as pa
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Receipts
+from shopperlens.data.tables.ids import by_customer
 from shopperlens.demographics.baskets import Baskets
-from shopperlens.demographics.labels import by_customer
 from shopperlens.report import engines
 from shopperlens.rhythms.segmentation.segments import Segments
 
 if TYPE_CHECKING:  # torch, which rhythms alone do not need
     from shopperlens.demographics.recommended.model import DemographicModel
 
-FILES = SETTINGS, DEMOGRAPHICS, SEGMENTS = (
-    "models.json",
-    "demographics.shopperlens",
-    "segments.shopperlens",
-)
+SETTINGS = "models.json"
+DEMOGRAPHICS = "demographics.shopperlens"
+SEGMENTS = "segments.shopperlens"
+FILES = [SETTINGS, DEMOGRAPHICS, SEGMENTS]
 SOURCES = pd.CategoricalDtype(["declared", "inferred", "base rate", "unsure", "not predictable"])
 
 
@@ -62,7 +61,9 @@ class Models:
         """`score` on one machine, with the probabilities behind it."""
         known = by_customer(pd.DataFrame() if known is None else known).rename(columns=str)
         parts = [self._batch(lines, known) for lines in engines.batches(receipts)]
-        return Scores(*(pd.concat(frames).sort_index() for frames in zip(*parts, strict=True)))
+        table = pd.concat(part.table for part in parts)
+        probabilities = pd.concat(part.probabilities for part in parts)
+        return Scores(table.sort_index(), probabilities.sort_index())
 
     @property
     def learned(self) -> list[str]:

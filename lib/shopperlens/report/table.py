@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopperlens.common.archive import replacing
+from shopperlens.common.spreadsheets import guard
 
 CUSTOMERS = "customers.csv"
 
@@ -19,12 +20,11 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         if path.suffix.lower() == ".parquet":
             table.to_parquet(draft, index=False)
             return
-        texts = table.select_dtypes(exclude="number").astype("str").apply(inert)
+        texts = table.select_dtypes(exclude="number").astype("str").apply(guard)
         table[texts.columns] = texts
-        header = inert(table.columns.to_series())
-        plain = all(
-            column.dropna().str.isascii().all() for _, column in [*texts.items(), (0, header)]
-        )
+        header = guard(table.columns.to_series())
+        columns = [header, *(column.dropna() for _, column in texts.items())]
+        plain = all(column.str.isascii().all() for column in columns)
         # Without the byte-order mark, Excel takes UTF-8 for the local code page.
         encoding = "utf-8" if plain else "utf-8-sig"
         table.to_csv(
@@ -38,16 +38,6 @@ def has_columns(path: Path, names: list[str]) -> bool:
         if path.suffix.lower() == ".parquet":
             return pq.read_schema(path).names == names
         with path.open(encoding="utf-8-sig", newline="") as file:
-            return next(csv.reader(file), None) == inert(pd.Series(names)).tolist()
+            return next(csv.reader(file), None) == guard(pd.Series(names)).tolist()
     except (OSError, UnicodeError, csv.Error, pa.ArrowException):
         return False
-
-
-def inert(texts: pd.Series) -> pd.Series:
-    """An apostrophe before what a spreadsheet would run. A signed number runs nothing.
-
-    >>> inert(pd.Series(["007", "=1+1", "+4477", "-2+3"])).tolist()
-    ['007', "'=1+1", '+4477', "'-2+3"]
-    """
-    runs = texts.str.match(r"\s*[-+=@]") & ~texts.str.fullmatch(r"[-+]\d+(\.\d+)?")
-    return texts.mask(runs, "'" + texts)

@@ -1,1 +1,1 @@
-"""When they shop: the weekly tensor, its factors, its rank, segments and their tests."""
+"""When they shop: the weekly tensor, its rhythms, segments, their tests and their figures."""

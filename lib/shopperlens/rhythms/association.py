@@ -11,10 +11,10 @@ from scipy import stats
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.ids import by_customer, column_by_customer, refuse_mismatch
 
-MIN_EXPECTED = 5
-PERMUTATIONS = 9999
-MAX_CELLS = 2000  # of one table
-_STRATA, _PER_STRATUM = 20, 25
+MIN_EXPECTED = 5  # in a cell: Cochran's rule for trusting the chi-squared distribution
+PERMUTATIONS = 9999  # p goes down to .0001, which survives a correction for hundreds of tests
+MAX_CELLS = 2000  # of one table: its permutations then take 160 MB
+_STRATA, _PER_STRATUM = 20, 25  # narrow bands of volume, with room in each to shuffle
 _RESULT = ["customers", "chi2", "dof", "cramers_v", "p_chi2", "p", "method"]
 
 
@@ -105,7 +105,8 @@ def chi_squared(
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     total = int(table.sum())
     if min(table.shape) < 2:
-        return dict(zip(_RESULT, [total, np.nan, 0, *[np.nan] * 3, "not testable"], strict=True))
+        blank = dict.fromkeys(_RESULT, np.nan)
+        return blank | {"customers": total, "dof": 0, "method": "not testable"}
     expected = stats.contingency.expected_freq(table)
     chi2, dof = _pearson(table, expected), (table.shape[0] - 1) * (table.shape[1] - 1)
     p = p_chi2 = stats.chi2.sf(chi2, dof)

@@ -36,16 +36,12 @@ class Rhythms:
         cls, tensor: WeeklyTensor, weekdays: np.ndarray, weeks: np.ndarray
     ) -> "Rhythms":
         """Scale, order and name profiles (rank x length), and solve for the loadings."""
-        weekdays, weeks = (
-            rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-300) for rows in (weekdays, weeks)
-        )
-        middles = [(rows @ np.arange(rows.shape[1])).round(2) for rows in (weeks, weekdays)]
-        order = np.lexsort(middles)
+        weekdays, weeks = _summing_to_one(weekdays), _summing_to_one(weeks)
+        order = np.lexsort([_middle(weeks), _middle(weekdays)])  # by weekday, then by week
         by_day = pd.DataFrame(weekdays[order].T, tensor.weekdays)
         by_week = pd.DataFrame(weeks[order].T, tensor.weeks)
-        names = by_day.columns = by_week.columns = pd.Index(
-            name_components(by_day, by_week), name="rhythm"
-        )
+        names = pd.Index(name_components(by_day, by_week), name="rhythm")
+        by_day.columns = by_week.columns = names
         loadings = regress(tensor.matrix, calendar(weekdays[order], weeks[order]))
         return cls(
             pd.DataFrame(loadings, tensor.customers, names),
@@ -125,6 +121,15 @@ class Rhythms:
 
     def __repr__(self) -> str:
         return f"Rhythms({self.names}, of {self.measure})"
+
+
+def _summing_to_one(profiles: np.ndarray) -> np.ndarray:
+    return profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1e-300)
+
+
+def _middle(profiles: np.ndarray) -> np.ndarray:
+    """Each profile's centre of mass, rounded so that noise does not decide an order."""
+    return (profiles @ np.arange(profiles.shape[1])).round(2)
 
 
 def calendar(weekdays: np.ndarray, weeks: np.ndarray) -> np.ndarray:

@@ -29,7 +29,8 @@ def busy_days(profile: pd.Series) -> str:
     if busy.sum() == 1:
         return days[busy.argmax()]
     short = [day[:3] if day.isalpha() else day for day in days]
-    order = np.roll(np.arange(len(busy)), -busy.argmin() if busy[-1] else 0)
+    start = busy.argmin() if busy[-1] else 0  # a quiet day, if a run may wrap around the week
+    order = np.roll(np.arange(len(busy)), -start)
     runs = [[short[day] for day in run] for on, run in groupby(order, busy.__getitem__) if on]
     return "/".join(run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
@@ -51,6 +52,7 @@ def name_segments(medoids: pd.DataFrame, typical: np.ndarray) -> list[str]:
 
 
 def _distinct(names: list[str], details: list[str]) -> list[str]:
+    """Namesakes get their detail in brackets and, if that is not enough, their number."""
     for suffixes in (details, [str(place + 1) for place in range(len(names))]):
         pairs = zip(names, suffixes, strict=True)
         names = [name if names.count(name) == 1 else f"{name} ({more})" for name, more in pairs]

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from shopperlens.common.style import GREY
 from shopperlens.rhythms.components import Rhythms
 from shopperlens.rhythms.factorisation.rank import MAX_DEGENERACY, MIN_MATCH
-from shopperlens.rhythms.factorisation.sweep import PAPER_THRESHOLD, summarise
+from shopperlens.rhythms.factorisation.sweep import PAPER_THRESHOLD, by_rank
 
 _INK = "#222222"
 
@@ -53,7 +53,7 @@ def profiles(rhythms: Rhythms) -> Figure:
 def core_consistency(runs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The paper's rule, from `Sweep.table`: every restart, their mean and its 95% interval."""
     ax = ax or plt.subplots()[1]
-    summary = summarise(runs)
+    summary = by_rank(runs)
     mean = summary["mean core consistency"]
     dots = runs.assign(rank=runs["rank"] - 0.12)
     sns.scatterplot(

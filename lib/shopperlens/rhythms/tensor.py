@@ -8,13 +8,16 @@ import pandas as pd
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.dates import usual_days
-from shopperlens.data.tables.counts import DAY, Counts, Lines, Receipts
+from shopperlens.data.tables.counts import CALENDAR_DAY, Counts, Lines, Receipts
+from shopperlens.data.tables.days import usual_days
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MEASURES = ("lines", "visits", "quantity", "amount")
-MAX_WEEKS = 1600
-MAX_DENSE_BYTES = 4 * 2**30
+MAX_WEEKS = 1600  # thirty years: a longer span means that dates were misread
+MAX_DENSE_BYTES = 4 * 2**30  # what a laptop can spare
+# A dominant card has this many times the volume of the 90th-percentile customer, which no household
+# reaches, and this share of the smaller cards' sum of squares, which could buy it a component.
+DOMINANT_VOLUME, DOMINANT_SQUARES = 15, 0.05
 
 
 class TooFewWeeks(InputError):
@@ -137,7 +140,7 @@ def count_days(lines: Lines, measure: str) -> Counts:
     if measure not in MEASURES:
         raise InputError(f"measure is {measure!r}. Use one of {', '.join(MEASURES)}.")
     lines.require("time")
-    daily = lines.count(DAY, "lines" if measure == "visits" else measure)
+    daily = lines.count(CALENDAR_DAY, "lines" if measure == "visits" else measure)
     matrix = daily.matrix.sign() if measure == "visits" else daily.matrix
     return Counts(daily.customers, pd.DatetimeIndex(daily.keys).as_unit("us"), matrix)
 
@@ -180,8 +183,11 @@ def _whole_weeks(sold: pd.DatetimeIndex, first_day: int) -> pd.DatetimeIndex:
     day = pd.Timedelta(days=1)
     trading = (np.unique(sold.day_of_week) - first_day) % 7
     first, last = ((date.day_of_week - first_day) % 7 for date in sold[[0, -1]])
-    start = sold[0] - first * day + (7 * day) * int(first > trading.min())
-    stop = sold[-1] - last * day + (7 * day) * int(last == trading.max())
+    start, stop = sold[0] - first * day, sold[-1] - last * day  # the starts of their weeks
+    if first > trading.min():  # the first week lacks a trading day
+        start += 7 * day
+    if last == trading.max():  # the last week is whole
+        stop += 7 * day
     weeks, span = (stop - start).days // 7, f"{sold[0].date()} to {sold[-1].date()}"
     if weeks < 2 or (sold[-1] - sold[0]).days < 7:
         raise TooFewWeeks(
@@ -197,15 +203,14 @@ def _whole_weeks(sold: pd.DatetimeIndex, first_day: int) -> pd.DatetimeIndex:
 
 
 def _dominant(matrix: sparse.csr_array) -> np.ndarray:
-    """Cards with over 15 times the volume of the 90th-percentile customer, and a sum of squares
-    (which is what the fit attends to) over 5% of that of all smaller cards together."""
+    """Mark the cards that would bend a least-squares fit, as a till or staff card does."""
     volume, squares = matrix.sum(axis=1), matrix.power(2).sum(axis=1)
     if not volume.any():
         return volume > 0
     ordered = np.sort(squares)
     smaller = np.append(0, np.cumsum(ordered))[np.searchsorted(ordered, squares)]
     heavy = np.quantile(volume[volume > 0], 0.9, method="lower")
-    return (volume > 15 * heavy) & (squares > 0.05 * smaller)
+    return (volume > DOMINANT_VOLUME * heavy) & (squares > DOMINANT_SQUARES * smaller)
 
 
 def _dates(days: pd.Index) -> str:

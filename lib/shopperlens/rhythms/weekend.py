@@ -8,7 +8,8 @@ from shopperlens.rhythms.segmentation.clustering import variance_explained
 from shopperlens.rhythms.segmentation.segmenting import alternate_weeks
 from shopperlens.rhythms.segmentation.segments import Segments
 
-MIN_VISITS, MIN_CUSTOMERS = 5, 50
+MIN_VISITS = 5  # in each half: shares of fewer are mostly luck
+MIN_CUSTOMERS = 50  # about five to each pairing of a band and a segment
 
 
 def against_weekend_share(segments: Segments, receipts: Receipts) -> pd.DataFrame:
@@ -26,7 +27,8 @@ def against_weekend_share(segments: Segments, receipts: Receipts) -> pd.DataFram
         return pd.DataFrame(columns=columns)
     before, after = (v[regular] / v[regular].sum(axis=1, keepdims=True) for v in (before, after))
     k = len(segments.names)
-    band = np.ceil(k * pd.Series(before[:, 5:].sum(axis=1).round(9)).rank(pct=True)).to_numpy()
+    weekend_share = pd.Series(before[:, 5:].sum(axis=1).round(9))  # so that equal shares tie
+    band = np.ceil(k * weekend_share.rank(pct=True)).to_numpy()
     segment = segments.place(seen)["segment"].cat.codes.to_numpy()[regular]
     foretold = {
         "at the weekend": after[:, 5:].sum(axis=1),

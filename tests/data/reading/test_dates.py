@@ -3,13 +3,13 @@ from datetime import date, datetime, time
 import pandas as pd
 import pytest
 
-from exports import left_out, load, save, save_book
+from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
 
 
 def times(folder, *cells, **options):
     text = "Card|Date\n" + "".join(f"a|{cell}\n" for cell in cells)
-    return load(folder, text, **options)[0]["time"].dt.strftime("%Y-%m-%d %H:%M").tolist()
+    return read_text(folder, text, **options)[0]["time"].dt.strftime("%Y-%m-%d %H:%M").tolist()
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_noon_and_midnight(tmp_path):
 
 @pytest.mark.parametrize("clock", ["21:15", "9:15:00 PM", "2115", "211500", "0.885417", "21.15"])
 def test_a_time_column_joins_the_date(tmp_path, clock):
-    receipts, account = load(tmp_path, f"Card,Date,Time\na,2024-02-03,{clock}\n")
+    receipts, account = read_text(tmp_path, f"Card,Date,Time\na,2024-02-03,{clock}\n")
     assert receipts["time"].tolist() == [pd.Timestamp("2024-02-03 21:15")]
     assert account.columns["time"] == "Date + Time"
 
@@ -162,13 +162,13 @@ def test_zoned_parquet(tmp_path):
 )
 def test_a_stray_date_is_named_and_set_aside(tmp_path, stray):
     text = f"Card,Date\na,2024-01-01\na,{stray}\nb,2024-12-30\nb,2024-12-30\n"
-    _, account = load(tmp_path, text)
+    _, account = read_text(tmp_path, text)
     assert (account.first_date, account.last_date) == ("2024-01-01", "2024-12-30")
     assert account.left_out[f"dated far from the rest, such as {stray}"].rows == ["3"]
 
 
 def test_an_impossible_date_is_counted(tmp_path):
-    _, account = load(tmp_path, "Card,Date\na,30/01/2024\na,31/02/2024\nb,01/03/2024\n")
+    _, account = read_text(tmp_path, "Card,Date\na,30/01/2024\na,31/02/2024\nb,01/03/2024\n")
     assert left_out(account) == {"with no readable date": 1}
 
 

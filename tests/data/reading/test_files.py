@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from exports import left_out, load, save, save_book
+from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
 from shopperlens.data import receipts
 from shopperlens.data.reading import delimited
@@ -91,7 +91,7 @@ def messy_receipts(seed):
 def test_shuffling_lines_changes_nothing(tmp_path, seed):
     found = []
     for table in (messy_receipts(seed), messy_receipts(seed).sample(frac=1, random_state=seed)):
-        frame, account = load(tmp_path, table.to_csv(index=False, date_format="%d/%m/%Y %X"))
+        frame, account = read_text(tmp_path, table.to_csv(index=False, date_format="%d/%m/%Y %X"))
         found.append((frame.sort_values("time").reset_index(drop=True), left_out(account)))
     pd.testing.assert_frame_equal(found[0][0], found[1][0])
     assert found[0][1] == found[1][1]
@@ -136,7 +136,9 @@ UNTIDY = {
 
 @pytest.mark.parametrize("name", UNTIDY)
 def test_an_untidy_file_reads_as_the_clean_one(tmp_path, name):
-    pd.testing.assert_frame_equal(load(tmp_path, UNTIDY[name])[0], load(tmp_path, CLEAN)[0])
+    pd.testing.assert_frame_equal(
+        read_text(tmp_path, UNTIDY[name])[0], read_text(tmp_path, CLEAN)[0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,7 +188,7 @@ def test_a_given_encoding_wins_and_a_wrong_one_is_refused(tmp_path):
     ],
 )
 def test_a_printed_table_with_spaces_in_its_cells(tmp_path, text):
-    assert load(tmp_path, text)[0].astype(str).to_numpy().tolist() == [
+    assert read_text(tmp_path, text)[0].astype(str).to_numpy().tolist() == [
         ["1", "green tea", "2024-02-03 09:15:00"],
         ["22", "jam", "2024-02-05 09:15:00"],
     ]
@@ -199,18 +201,20 @@ def test_a_merged_cell_speaks_for_all_its_rows(tmp_path):
 
 
 def test_a_line_that_does_not_fit_is_named(tmp_path):
-    _, account = load(tmp_path, "Sales\n" + CLEAN + "8,jam, red,2024-03-02,1\n9,tea,2024-03-1")
+    _, account = read_text(tmp_path, "Sales\n" + CLEAN + "8,jam, red,2024-03-02,1\n9,tea,2024-03-1")
     assert account.left_out["with cells that do not fit the header"].rows == ["6", "7"]
 
 
 def test_stray_quotes_swallow_no_lines(tmp_path):
-    receipts, _ = load(tmp_path, 'Card,SKU,Qty\n1,"Big tea,1\n2,jam,1\n3,pizza 12",1\n4,"a\nb",1\n')
+    receipts, _ = read_text(
+        tmp_path, 'Card,SKU,Qty\n1,"Big tea,1\n2,jam,1\n3,pizza 12",1\n4,"a\nb",1\n'
+    )
     assert receipts["item"].tolist() == ['"Big tea', "jam", 'pizza 12"', "a b"]
 
 
 def test_joined_files_with_other_columns_are_refused(tmp_path):
     with pytest.raises(InputError, match="row 5: another header"):
-        load(tmp_path, CLEAN + "SKU,Card,Date,Quantity\ntea,8,2024-03-02,1\n")
+        read_text(tmp_path, CLEAN + "SKU,Card,Date,Quantity\ntea,8,2024-03-02,1\n")
 
 
 def test_sheets(tmp_path):
@@ -261,7 +265,7 @@ def test_what_is_no_table_gives_a_message(tmp_path, content, message):
 def test_too_much_for_memory_names_the_way_out(tmp_path, monkeypatch):
     monkeypatch.setattr(receipts, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="scan_receipts"):
-        load(tmp_path, CLEAN)
+        read_text(tmp_path, CLEAN)
 
 
 @pytest.mark.parametrize("names", [("a.csv", "b.csv"), ("b.csv", "a.csv")])

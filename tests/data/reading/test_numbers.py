@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from exports import load
+from exports import read_text
 from shopperlens import InputError
 from shopperlens.data.reading.numbers import number
 
@@ -28,7 +28,7 @@ def test_what_is_no_number(text):
 
 def amounts(folder, *cells, **options):
     text = "Card;SKU;Amount\n" + "".join(f"a;tea;{cell}\n" for cell in cells)
-    return load(folder, text, **options)[0]["amount"].tolist()
+    return read_text(folder, text, **options)[0]["amount"].tolist()
 
 
 def test_other_numbers_settle_the_mark(tmp_path):
@@ -43,6 +43,6 @@ def test_a_mark_that_nothing_settles_names_the_option(tmp_path):
 
 
 def test_a_line_with_an_unreadable_number_is_kept_and_named(tmp_path):
-    receipts, account = load(tmp_path, "Card,SKU,Amount\na,tea,2\na,jam,#REF!\n")
+    receipts, account = read_text(tmp_path, "Card,SKU,Amount\na,tea,2\na,jam,#REF!\n")
     assert receipts["amount"].isna().tolist() == [False, True]
     assert "no number, kept without it: 1 (row 3)" in str(account)

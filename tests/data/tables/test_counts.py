@@ -8,7 +8,7 @@ import pytest
 
 from shopperlens.common.errors import InputError
 from shopperlens.data import complete_journey
-from shopperlens.data.tables.counts import DAY, Lines
+from shopperlens.data.tables.counts import CALENDAR_DAY, Lines
 
 
 def receipts(seed):
@@ -31,7 +31,7 @@ def test_counts_match_a_pivot_table(engine, measure, among):
     frame = receipts(0)
     bought = frame[~(frame["quantity"] <= 0) & ~(frame["amount"] < 0)].assign(lines=1.0)
     bought = bought[bought["customer"].isin(among)] if among else bought
-    for key, values in (("item", bought["item"]), (DAY, bought["time"].dt.normalize())):
+    for key, values in (("item", bought["item"]), (CALENDAR_DAY, bought["time"].dt.normalize())):
         counts = Lines(engine(frame), among and pd.Index(among)).count(key, measure)
         expected = bought.groupby(["customer", values])[measure].sum().unstack(fill_value=0)
         assert counts.customers.tolist() == expected.index.tolist()
@@ -69,7 +69,7 @@ def test_python_objects_count_as_their_types_do():
         0: "a column with a number for its name",
     }
     lines = Lines(pd.DataFrame(columns, dtype=object))
-    spent = lines.count(DAY, "amount")
+    spent = lines.count(CALENDAR_DAY, "amount")
     assert spent.customers.tolist() == ["7", str(2**53), str(2**53 + 1)]
     assert spent.keys.tolist() == [pd.Timestamp("2024-02-03")]
     assert spent.matrix.toarray().ravel().tolist() == [3, 1.5, 2]

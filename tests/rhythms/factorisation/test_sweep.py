@@ -10,7 +10,7 @@ from planted_rhythms import planted_factors, planted_tensor
 from shopperlens.rhythms.factorisation import parafac
 from shopperlens.rhythms.factorisation.diagnostics import degeneracy, factor_match
 from shopperlens.rhythms.factorisation.nnls import SOLVERS
-from shopperlens.rhythms.factorisation.sweep import paper_rank, summarise
+from shopperlens.rhythms.factorisation.sweep import by_rank, paper_rank
 from shopperlens.rhythms.tensor import as_tensor
 
 SMALL = planted_tensor(3, 80, 10, basket=None, rate=20, spread=0.5)
@@ -102,7 +102,7 @@ def test_weights_act_as_repeated_customers():
 def test_summary_and_the_papers_rule_by_hand():
     table = pd.DataFrame({"rank": [1, 1, 2, 2, 3, 3], "error": 0.5, "converged": True})
     table["core_consistency"] = [100, 100, 70, 90, 95, 95]
-    assert summarise(table).loc[2, "high"] == pytest.approx(80 + 12.706 * 10, abs=0.01)
+    assert by_rank(table).loc[2, "high"] == pytest.approx(80 + 12.706 * 10, abs=0.01)
     assert paper_rank(table) == 1
 
 
@@ -145,7 +145,7 @@ def test_a_step_never_reads_a_value_on_the_host(solver):
     """Meta tensors have no values, so any wait for one raises."""
     cells = parafac.Cells(as_tensor(SMALL).matrix, torch.device("meta"))
     starts = *parafac.random_starts(SMALL.shape, 2, 3, seed=0), np.ones((3, 1, len(SMALL)))
-    batch = parafac.Batch(cells, *map(cells.put, starts))
+    batch = parafac.Descent.start(cells, *map(cells.put, starts))
     batch.step(cells, SOLVERS[solver])
     assert all(value.is_meta for value in vars(batch).values())
 

@@ -163,3 +163,19 @@ def test_calibration_error_and_lift_by_hand():
     assert diagnostics.lift(held_out).set_index("decile")["rate"][
         [1, 10]
     ].tolist() == pytest.approx([1 / 0.7, 0])
+
+
+def test_one_worker_and_two_give_the_same_bytes():
+    models = {"ETNA": ETNA, "SVD": sl.SVD(), "Recommended": sl.DemographicModel()}
+    alone, shared = (replace(PROTOCOL, workers=n).compare(models, [0.5, 1.0]) for n in (1, 2))
+    assert len(alone) == 18
+    assert alone.to_csv() == shared.to_csv()
+
+
+def test_models_are_summarised_apart_when_the_index_repeats():
+    def runs(model, scores):
+        return pd.DataFrame({"model": model, "HL": scores, "block": 0, "overlap": 0.25})
+
+    both = pd.concat([runs("low", [0.1, 0.2]), runs("high", [0.7, 0.8])])
+    means = intervals.summarise(both, "HL", ["model"])["mean"]
+    assert means.to_dict() == pytest.approx({"low": 0.15, "high": 0.75})

@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from shopperlens.common.prose import markdown_table
+from shopperlens.study.stages.markdown import markdown_table
 from shopperlens.study.stages.study import Study
 
-NAMES = ["007", "=1+1", "NA", "true", "'quoted", "우유", "1e5", "None"]
+NAMES = ["007", "=1+1", "NA", "true", "'quoted", "우유", "1e5", "None", "x;=1", "a;'b"]
 
 
 @pytest.fixture

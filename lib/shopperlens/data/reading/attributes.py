@@ -9,10 +9,10 @@ import pandas as pd
 
 from shopperlens.data.reading import bands
 from shopperlens.data.reading.cells import fold
-from shopperlens.data.reading.names import DATE_LIKE, ROLES, plain
+from shopperlens.data.reading.names import DATE_LIKE, USUAL_NAMES, plain
 from shopperlens.data.reading.numbers import decimal_mark, number
+from shopperlens.data.tables.classes import MAX_CLASSES
 
-MAX_CLASSES = 100
 MAX_STEPS = 10  # distinct numbers that stay classes of their own
 AGE = r"(customer|member)?(age|alter|edad|eta|idade|leeftijd)(in)?(years|yrs)?|年齢|年龄|나이|연령"
 _BIRTH = (
@@ -79,7 +79,7 @@ def age(text: str, year: int) -> str:
 def tidy_labels(title: str, texts: pd.Series) -> pd.Series:
     """The commonest spelling for each class, and missing values for the unknown."""
     name = plain(title)
-    personal = re.fullmatch("|".join([_PERSONAL, *ROLES["customer"][:2]]), name)
+    personal = re.fullmatch("|".join([_PERSONAL, *USUAL_NAMES["customer"][:2]]), name)
     if personal and not _mostly(texts, "(?i:yes|no|y|n|true|false|0|1)"):
         raise NotAnAttribute("it is a name, a contact detail or an ID")
     if _mostly(texts, _CONTACT):

@@ -14,9 +14,11 @@ from shopperlens.data import customers
 from shopperlens.data.reading import dates, orders
 from shopperlens.data.reading.account import Tally
 from shopperlens.data.reading.cells import DAMAGED, Census, Column, commonest_spellings
-from shopperlens.data.reading.names import MAIN, ROLES, plain
+from shopperlens.data.reading.names import USUAL_NAMES, plain
 from shopperlens.data.reading.numbers import numbers
 from shopperlens.data.reading.sources import Part, Source
+from shopperlens.data.tables.counts import ROLES
+from shopperlens.data.tables.days import usual_days
 
 BROKEN = "with cells that do not fit the header"
 NO_DATE = "with no readable date"
@@ -70,7 +72,7 @@ class Pass:
         shoppers = lines.pop("customer")
         spellings = {name: commonest_spellings(counts.to_dict()) for name, counts in lines.items()}
         return Findings(
-            dates.usual_days(self.days) or self.findings.days,
+            usual_days(self.days) or self.findings.days,
             tuple(customers.placeholders(shoppers)),
             tuple(customers.opted_out(shoppers.index, self.listed, self.seen)),
             {name: found for name, found in spellings.items() if found},
@@ -114,12 +116,12 @@ class _Batch:
                 clean[role.removeprefix("context:")] = column.arrow()
         if self.time is not None:
             micro = (self.time[keep] * 1e6).round().astype("int64")
-            run.days += np.bincount(micro // (dates.DAY * 10**6), minlength=DAYS)
+            run.days += np.bincount(micro // (dates.SECONDS_A_DAY * 10**6), minlength=DAYS)
             clean["time"] = pa.array(micro, pa.timestamp("us"))
         for role, cells in (("quantity", self.values.get("quantity")), ("amount", self._amount())):
             if cells is not None:
                 clean[role] = pa.array(cells[keep], from_pandas=True)
-        return pa.table({name: clean[name] for name in (*MAIN, *clean) if name in clean})
+        return pa.table({name: clean[name] for name in (*ROLES, *clean) if name in clean})
 
     def _read_time(self) -> np.ndarray:
         time = self.run.source.calendar.read(self.lines["time"])
@@ -129,7 +131,7 @@ class _Batch:
             self.run.source.check_order(self.part, cells.take(unread), self.rows[unread])
         if "clock" in self.part.roles:
             clock = dates.time_of_day(self.lines["clock"])
-            bare = time % dates.DAY == 0
+            bare = time % dates.SECONDS_A_DAY == 0
             self._remark("with no readable time of day, put at midnight", bare & np.isnan(clock))
             time = np.where(bare, time + np.nan_to_num(clock), time)
         return time
@@ -214,9 +216,11 @@ class _Batch:
         if (time := self.time) is not None:
             self._drop(NO_DATE, np.isnan(time))
             first, last = self.run.findings.days
-            stray = self.keep & ((time < first * dates.DAY) | (time >= (last + 1) * dates.DAY))
+            stray = self.keep & (
+                (time < first * dates.SECONDS_A_DAY) | (time >= (last + 1) * dates.SECONDS_A_DAY)
+            )
             if stray.any():
-                day = np.datetime64(int(time[stray][0] // dates.DAY), "D")
+                day = np.datetime64(int(time[stray][0] // dates.SECONDS_A_DAY), "D")
                 self.run.stray = self.run.stray or str(day)
                 self._drop(f"dated far from the rest, such as {self.run.stray}", stray)
         if item := self.text.get("item"):
@@ -253,7 +257,7 @@ class _Batch:
                 return "order total"
         if "quantity" not in values:
             return "price"
-        certain = re.fullmatch(ROLES["price"][0], plain(self.part.name("price")))
+        certain = re.fullmatch(USUAL_NAMES["price"][0], plain(self.part.name("price")))
         unit = certain or orders.is_unit_price(values["price"], values["quantity"], item)
         return "price x quantity" if unit else "price"
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.files import Table
-from shopperlens.data.reading.names import DATE_LIKE, MAIN, ROLES, plain
+from shopperlens.data.reading.names import DATE_LIKE, USUAL_NAMES, plain
+from shopperlens.data.tables.counts import ROLES
 
 
 def refuse(table: Table, problem: str, role: str) -> InputError:
@@ -61,11 +62,13 @@ def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]
     `clock` beside the date, a `price` for one, the `order`, and columns that mark cancellations.
     """
     roles = {role: locate(table, name, role) for role, name in named.items() if name}
-    usual = {role: ROLES[role] for role in MAIN} | {"item": ROLES["item"] + ROLES["description"]}
-    for role in (role for role in MAIN if named[role] is None):
+    usual = {role: USUAL_NAMES[role] for role in ROLES} | {
+        "item": USUAL_NAMES["item"] + USUAL_NAMES["description"]
+    }
+    for role in (role for role in ROLES if named[role] is None):
         if (place := recognise(table, role, usual[role], [*roles.values()])) is not None:
             roles[role] = place
-    coarse = candidates(table, ROLES["category"], [*roles.values()])
+    coarse = candidates(table, USUAL_NAMES["category"], [*roles.values()])
     if coarse and named["item"] is None:
         roles.setdefault("item", coarse[0])
     if "customer" not in roles:
@@ -79,7 +82,7 @@ def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]
         "order": True,
     }
     for role in filter(helpers.get, helpers):
-        if places := candidates(table, ROLES[role], [*roles.values()]):
+        if places := candidates(table, USUAL_NAMES[role], [*roles.values()]):
             roles[role] = places[0]
     _second_thoughts(table, roles, named)
     for place in sorted({*range(len(table.header))} - {*roles.values()}):
@@ -102,7 +105,7 @@ def cancellations(table: Table, taken: Iterable[int]) -> dict[str, int]:
         f"{role}:{plain(table.header[place])}": place
         for place in spare
         for role in ("status", "cancelled")
-        if re.fullmatch(ROLES[role][0], plain(table.header[place]))
+        if re.fullmatch(USUAL_NAMES[role][0], plain(table.header[place]))
     }
 
 

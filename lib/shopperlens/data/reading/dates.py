@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.cells import Column, flags
 
-DAY = 86_400
+SECONDS_A_DAY = 86_400
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "ydm": "year, day, month"}
 NUMERIC = r"^\D*(\d{1,2})([-/ ])(\d{1,2})[-/ ](\d{4}|\d{2})(?:\D|$)"  # needs an order
 _MONTHS = (  # English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic
@@ -155,7 +155,7 @@ def time_of_day(cells: pa.ChunkedArray) -> np.ndarray:
 @lru_cache(maxsize=1 << 17)
 def _clock(text: str, width: int) -> float:
     if re.fullmatch(r"0[.,]\d{3,}|0[.,]\d|0[.,][6-9]\d", text):
-        return round(float(text.replace(",", ".")) * DAY)
+        return round(float(text.replace(",", ".")) * SECONDS_A_DAY)
     if text.isdigit():
         text = ":".join([*re.findall("..", text.zfill(width)), "00"][:3])
     head, _, tail = _respell(f"2000-01-01 {re.sub(r'^.{6,}[ T](?=..?:)', '', text)}").partition(":")
@@ -202,7 +202,7 @@ def _up_to_hour(text: str, timed: bool, order: str) -> tuple[float, float, bool,
             hour = hour % 12 + 12 * bool(re.search("오후|午後|下午", text))
     elif serial := re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
         days = float(serial[0].replace(",", ".")) - 25_569
-        return round(days * DAY), 0, False, "spreadsheet day numbers"
+        return round(days * SECONDS_A_DAY), 0, False, "spreadsheet day numbers"
     elif re.fullmatch(r"(1[0-8]\d{8}|[6-9]\d{8})(\d{3}){0,3}(\.\d+)?", text):
         scale = 1000 ** ((len(text.partition(".")[0]) - 9) // 3)
         return float(text) / scale, 0, True, "Unix time"
@@ -210,7 +210,7 @@ def _up_to_hour(text: str, timed: bool, order: str) -> tuple[float, float, bool,
         day, form = _day(text, order)
     except (ValueError, OverflowError):
         return unread
-    return (day - date(1970, 1, 1)).days * DAY, hour, False, form
+    return (day - date(1970, 1, 1)).days * SECONDS_A_DAY, hour, False, form
 
 
 def _day(text: str, order: str) -> tuple[date, str]:
@@ -261,22 +261,3 @@ def proven_orders(texts: pa.StringArray) -> dict[str, str]:
     if "dmy" in proofs and len({match[1] for match in short}) < len({match[4] for match in short}):
         proofs["ymd"] = short[0][0].strip()
     return proofs
-
-
-def usual_days(lines: np.ndarray) -> tuple[int, int] | None:
-    """The first and last real day, from the lines on each day, if any lines lie outside them.
-
-    Left outside are stretches over a year from the rest with under 1% of the lines, and those
-    ten years from the main stretch with under a third.
-    """
-    if not (days := np.flatnonzero(lines)).size:
-        return None
-    stretches = np.split(days, np.flatnonzero(np.diff(days) > 366) + 1)
-    main = max(stretches, key=lambda stretch: lines[stretch].sum())
-    kept = [main]
-    for stretch in stretches:
-        far = max(stretch[0] - main[-1], main[0] - stretch[-1]) > 3650
-        if lines[stretch].sum() >= lines.sum() / (3 if far else 100):
-            kept.append(stretch)
-    first, last = int(min(part[0] for part in kept)), int(max(part[-1] for part in kept))
-    return None if (first, last) == (days[0], days[-1]) else (first, last)

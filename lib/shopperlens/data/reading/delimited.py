@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import filterfalse, islice, pairwise
 from typing import IO, Any
 
@@ -20,11 +20,21 @@ import pyarrow.csv
 from shopperlens.common.errors import InputError
 
 BLOCK = 1 << 24  # bytes
+MAX_LINE = 1 << 24  # bytes
 Separator = str | tuple[int, ...]  # a mark; two spaces for two or more; or where columns start
 SEPARATORS = (",", ";", "\t", "|", "  ", " ")
 Opener = Callable[[], IO[bytes]]
 _ESCAPED = re.compile(rb'(?<![^,;\t|\r\n])"((?:[^"\\\r\n]|\\.)*)"(?![^,;\t|\r\n])')
-csv.field_size_limit(BLOCK)
+
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """Lift the csv module's limit on a cell, which is the whole process's, and put it back."""
+    limit = csv.field_size_limit(MAX_LINE)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)
 
 
 def detect_encoding(opener: Opener) -> str:

@@ -38,7 +38,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
 }
 Rows = list[list[str]]
 Score = Callable[[Sequence[str]], int]  # how much a row looks like the wanted header
-Batch = tuple[list[pa.ChunkedArray], np.ndarray, np.ndarray]  # columns, their rows, broken rows
+Block = tuple[list[pa.ChunkedArray], np.ndarray, np.ndarray]  # columns, their rows, broken rows
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Table:
     name: str
     top: Rows
     start: int
-    read: Callable[[Sequence[int]], Iterator[Batch]]
+    read: Callable[[Sequence[int]], Iterator[Block]]
     separator: delimited.Separator = ""
     encoding: str | None = None
     text: Callable[[], Iterator[bytes]] | None = None
@@ -62,7 +62,7 @@ class Table:
         """The first filled cells of a column."""
         return [row[place] for row in self.top[self.start + 1 :] if row[place:] and row[place]]
 
-    def batches(self, places: Sequence[int]) -> Iterator[Batch]:
+    def batches(self, places: Sequence[int]) -> Iterator[Block]:
         with _explained(self.name, self.encoding):
             yield from self.read(places)
 
@@ -162,7 +162,8 @@ def _unpack(file: Path, magic: bytes) -> Any:
 @contextmanager
 def _explained(name: str, encoding: str | None) -> Iterator[None]:
     try:
-        yield
+        with delimited.long_cells():
+            yield
     except UnicodeError:
         raise delimited.refuse_encoding(name, encoding) from None
     except (
@@ -203,7 +204,7 @@ def _text(name: str, opener: delimited.Opener, score: Score, encoding: str | Non
     layouts.append(_layout(head, delimited.column_starts(lines[skip - 1], body), score))
     _, separator, rows, start, skip = max(layouts, key=lambda layout: layout[0])
 
-    def read(places: Sequence[int]) -> Iterator[Batch]:
+    def read(places: Sequence[int]) -> Iterator[Block]:
         texts = delimited.blocks(opener, encoding, delimited.BLOCK, skip)
         return delimited.batches(texts, separator, len(rows[start]), places, skip)
 
@@ -236,7 +237,7 @@ def _parquet(file: Path) -> Table:
         else []
     )
 
-    def read(places: Sequence[int]) -> Iterator[Batch]:
+    def read(places: Sequence[int]) -> Iterator[Block]:
         wanted, done = [names[place] for place in places], 0
         with pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20) as source:
             for batch in source.iter_batches(BATCH, columns=[*dict.fromkeys(wanted)]):
@@ -299,7 +300,7 @@ def _sheets(
     return [found[title] for title in fitting]
 
 
-def _cells(rows: list[list[Any]], skip: int, places: Sequence[int]) -> Iterator[Batch]:
+def _cells(rows: list[list[Any]], skip: int, places: Sequence[int]) -> Iterator[Block]:
     """A sheet's columns: typed if every filled cell is a number or a date, and otherwise text."""
     columns = []
     for place in places:

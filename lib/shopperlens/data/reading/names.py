@@ -37,7 +37,7 @@ def _either(a: str, b: str) -> str:
 
 
 # For each role, patterns from the surest to the least sure. Two columns that tie are a doubt.
-ROLES = {
+USUAL_NAMES = {
     "customer": (
         "customeruniqueid",
         f"{_either(_WHO, _ID)}|(顧客|会員|客户|会员|고객|회원)(id|番号|コード|编号|卡?号|번호)",
@@ -100,12 +100,11 @@ ROLES = {
     ),
     "cancelled": ("(is)?(cancell?ed|void|voided|refunded|returned|storno|storniert)(at|on|date)?",),
 }
-MAIN = ("customer", "item", "time", "quantity", "amount")
 DATE_LIKE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d{4}|\d\d)\b"
     r"|[A-Za-z]{3,9} \d\d?, \d{4}"
 )
-_KNOWN = re.compile("|".join(pattern for patterns in ROLES.values() for pattern in patterns))
+_KNOWN = re.compile("|".join(pattern for patterns in USUAL_NAMES.values() for pattern in patterns))
 
 
 def plain(name: str) -> str:

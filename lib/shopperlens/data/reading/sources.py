@@ -13,9 +13,10 @@ from shopperlens.common.errors import InputError
 from shopperlens.data.reading import columns, dates
 from shopperlens.data.reading.cells import Column
 from shopperlens.data.reading.files import Table, open_tables
-from shopperlens.data.reading.names import MAIN, header_score, plain
+from shopperlens.data.reading.names import header_score, plain
 from shopperlens.data.reading.numbers import decimal_mark
 from shopperlens.data.reading.orders import whole_orders
+from shopperlens.data.tables.counts import ROLES
 
 _FORMAT = "--date-format '%d/%m/%Y' or '%m/%d/%Y' (date_format= in Python)"
 
@@ -112,13 +113,13 @@ class Source:
         sheet: str | int | None = None,
         **given: str | None,
     ) -> None:
-        if unknown := given.keys() - {*MAIN}:
+        if unknown := given.keys() - {*ROLES}:
             raise TypeError(f"Unknown options: {sorted(unknown)}")
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-        named: Mapping[str, str | None] = dict.fromkeys(MAIN) | given
+        named: Mapping[str, str | None] = dict.fromkeys(ROLES) | given
         context = [context] if isinstance(context, str) else [*(context or ())]
-        if clash := {*context} & {*MAIN}:
+        if clash := {*context} & {*ROLES}:
             raise InputError(
                 f"A context column cannot be called {min(clash)!r}, as a role is. "
                 f"Ask for it as {min(clash).upper()!r}."

@@ -8,13 +8,15 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
 
 Receipts = Any  # a pandas frame, a DuckDB relation or a Spark data frame
 ROLES = ("customer", "item", "time", "quantity", "amount")
-DAY = nw.col("time").dt.truncate("1d").cast(nw.Datetime())  # or Spark would give it in UTC
+CALENDAR_DAY = nw.col("time").dt.truncate("1d").cast(nw.Datetime())  # or Spark would give it in UTC
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Lines:
     def count(self, key: str | nw.Expr, measure: str = "lines") -> Counts:
         """Sum `lines`, `quantity` or `amount` by customer and `key`.
 
-        A column's values are taken as text. An expression's, such as `DAY`, keep their type.
+        A column's values are taken as text. An expression's keep their type.
         """
         if isinstance(key, str):
             self.require(key)
@@ -172,9 +174,16 @@ def as_text(names: pd.Index) -> pd.Index:
     return names.astype("str")
 
 
-def within(names: pd.Index, among: pd.Index) -> np.ndarray:
+def within(names: pd.Index | pd.Series, among: pd.Index) -> np.ndarray:
     """`names.isin(among)`, which for text runs a loop in Python."""
-    return among.unique().get_indexer(names) >= 0
+    return places_in(among.unique(), names) >= 0
+
+
+def places_in(have: pd.Index, want: pd.Index) -> np.ndarray:
+    """`have.get_indexer(want)`, which would turn text into Python objects first."""
+    if have.dtype == want.dtype == "str":
+        return pc.index_in(pa.array(want), pa.array(have)).fill_null(-1).to_numpy()
+    return have.get_indexer(want)
 
 
 def _typed(receipts: Receipts) -> Receipts:
@@ -195,7 +204,7 @@ def _typed(receipts: Receipts) -> Receipts:
 
 def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:
     """The 0/1 matrix, wanted x had, that moves rows from one labelling to the other."""
-    places = have.get_indexer(want)
+    places = places_in(have, want)
     found = np.flatnonzero(places >= 0)
     return sparse.csr_array(
         (np.ones(len(found)), (found, places[found])), shape=(len(want), len(have))

@@ -12,7 +12,7 @@ from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
 
-MAX_KEYS = 3000  # of each column, the most widely bought
+MAX_KEYS = 3000  # of each column, the most widely bought: rarer ones cannot fill a leaf
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -41,12 +41,15 @@ class Boosting(Model):
                 "num_class": classes if classes > 2 else 1,
                 "num_leaves": self.leaves,
                 "learning_rate": self.learning_rate,
+                # Thousands of weak, sparse counts: look at few, shrink hard, and bin coarsely.
                 "feature_fraction": 0.2,
                 "lambda_l2": 10,
                 "max_bin": 31,
                 "seed": self.seed,
+                "num_threads": 1,  # see `one_thread`
                 "deterministic": True,
                 "force_col_wise": True,
+                "enable_bundle": False,  # the search for bundles costs more than they save
                 "verbose": -1,
             }
             everyone = lightgbm.Dataset(features[codes >= 0], codes[codes >= 0], params=settings)
@@ -70,7 +73,7 @@ class Boosting(Model):
         forests = [lightgbm.Booster(model_str=text) for text in self.learned_["forests"]]
         if not features.shape[0]:
             return np.empty((0, len(self.base_rates_)))
-        parts = [np.asarray(forest.predict(features)) for forest in forests]
+        parts = [np.asarray(forest.predict(features, num_threads=1)) for forest in forests]
         values = np.hstack([np.c_[1 - part, part] if part.ndim == 1 else part for part in parts])
         return np.where(self._recognised(baskets)[:, None], values, self.base_rates_)
 

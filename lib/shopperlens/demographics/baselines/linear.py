@@ -11,10 +11,11 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
+from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
-from shopperlens.demographics.views import rarity, spread, weigh
+from shopperlens.demographics.views import MIN_SPREAD, rarity, spread, weigh
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -30,37 +31,28 @@ class Logistic(Model):
     seed: int = 0
 
     def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
-        counts = [baskets.counts(column) for column in self.columns]
-        keys = [
-            pd.DataFrame({"rarity": rarity(c.matrix)}, c.keys).query("rarity > 0") for c in counts
-        ]
+        keys = [_shared_keys(baskets.counts(column)) for column in self.columns]
         views = self._views(baskets, keys)
-        sizes = [max(spread(view), 1e-4) * len(views) ** 0.5 for view in views]
+        sizes = [max(spread(view), MIN_SPREAD) * len(views) ** 0.5 for view in views]
         scale = 1 / np.repeat(sizes, [view.shape[1] for view in views])
         if not len(scale):  # no item has two buyers
-            return {
-                "keys": keys,
-                "weights": np.zeros((0, sum(labels.sizes))),
-                "bias": np.log(labels.base_rates),
-            }
+            weights = np.zeros((0, sum(labels.sizes)))
+            return {"keys": keys, "weights": weights, "bias": np.log(labels.base_rates)}
         features = (sparse.hstack(views, format="csr") * scale).tocsr()
         basis = self._basis(features)
         features = features @ basis
-        weights, biases = [], []
-        for codes in labels.codes.T:
-            fit = LogisticRegression(C=self.C, max_iter=1000).fit(
-                features[codes >= 0], codes[codes >= 0]
-            )
-            sides = (
-                np.array([[0.0], [1.0]]) if len(fit.classes_) == 2 else np.eye(len(fit.classes_))
-            )
-            weights.append(sides @ fit.coef_)
-            biases.append(sides @ fit.intercept_)
-        return {
-            "keys": keys,
-            "weights": scale[:, None] * (basis @ np.vstack(weights).T),
-            "bias": np.hstack(biases),
-        }
+        fits = [self._regress(features[codes >= 0], codes[codes >= 0]) for codes in labels.codes.T]
+        slopes = np.vstack([slope for slope, _ in fits])
+        bias = np.hstack([intercept for _, intercept in fits])
+        return {"keys": keys, "weights": scale[:, None] * (basis @ slopes.T), "bias": bias}
+
+    def _regress(self, features: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Slopes (classes x features) and intercepts of one attribute."""
+        fit = LogisticRegression(C=self.C, max_iter=1000).fit(features, codes)
+        if len(fit.classes_) > 2:
+            return fit.coef_, fit.intercept_
+        # Of two classes, scikit-learn keeps only the second's logit; the first's is zero.
+        return np.vstack([np.zeros_like(fit.coef_), fit.coef_]), np.append(0, fit.intercept_)
 
     def _basis(self, features: sparse.csr_array) -> Any:
         return sparse.eye_array(features.shape[1], format="csr")
@@ -91,3 +83,9 @@ class SVD(Logistic):
     def _basis(self, features: sparse.csr_array) -> Any:
         rank = min(self.dimension, *features.shape)
         return randomized_svd(features, rank, n_iter=2, random_state=self.seed)[2].T
+
+
+def _shared_keys(counts: Counts) -> pd.DataFrame:
+    """The `rarity` of each key that has enough buyers."""
+    keys = pd.DataFrame({"rarity": rarity(counts.matrix)}, counts.keys)
+    return keys[keys["rarity"] > 0]

@@ -5,7 +5,7 @@ Defaults are the paper's settings but for `stop_on`: it stops on `wF1`, which is
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,7 +23,7 @@ from shopperlens.demographics.neural.batches import make_batches
 from shopperlens.demographics.neural.network import Network, Weights
 from shopperlens.demographics.neural.training import Recipe, Replica, probabilities, train
 
-SCORED_AT_ONCE = 50_000  # customers
+SCORED_AT_ONCE = 50_000  # customers, which bounds the memory
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -57,8 +57,7 @@ class Neural(Model):
 
     @property
     def _network(self) -> Network:
-        choices = [field.name for field in fields(Network) if hasattr(self, field.name)]
-        return Network(**{name: getattr(self, name) for name in choices})
+        return Network(repeats=self.repeats)
 
     @classmethod
     def _learn_together(
@@ -90,12 +89,22 @@ class Neural(Model):
         for name in ("dimension", "batch_size", "learning_rate", "max_epochs", "patience"):
             if getattr(self, name) is not None and not getattr(self, name) > 0:
                 raise InputError(f"{name} is {getattr(self, name)}. It must be above zero.")
-        return Recipe(self._network, *(getattr(self, field.name) for field in fields(Recipe)[1:]))
+        return Recipe(
+            network=self._network,
+            dimension=self.dimension,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            max_epochs=self.max_epochs,
+            patience=self.patience,
+            stop_on=self.stop_on,
+        )
 
     def _replica(self, bought: sparse.csr_array, labels: Labels) -> Replica:
         training, validation = self._split(labels)
         inputs, held = self._network.inputs(bought[training]), bought[validation]
-        held = (held * (inputs.sum(axis=0) > 0)).tocsr()
+        trained_on = inputs.sum(axis=0) > 0
+        held = (held * trained_on).tocsr()
         held.eliminate_zeros()
         held = self._network.inputs(held)
         return Replica(self.seed, inputs, labels.codes[training], held, labels.codes[validation])
@@ -139,13 +148,17 @@ class SNE(Neural):
 class SEP(Neural):
     """Separate embeddings: JNE with nothing shared between attributes."""
 
-    separate_embeddings = True
+    @property
+    def _network(self) -> Network:
+        return Network(repeats=self.repeats, separate_embeddings=True)
 
 
 class ETN(Neural):
     """Embedding transformation network: a linear map of the shared embedding for each attribute."""
 
-    transformed = True
+    @property
+    def _network(self) -> Network:
+        return Network(repeats=self.repeats, transformed=True)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -161,12 +174,20 @@ class ETNA(ETN):
     transform_relu: bool = False
     pooled_tanh: bool = False
 
-    attention = True
+    @property
+    def _network(self) -> Network:
+        return Network(
+            repeats=self.repeats,
+            transformed=True,
+            attention=True,
+            score_relu=self.score_relu,
+            transform_relu=self.transform_relu,
+            pooled_tanh=self.pooled_tanh,
+        )
 
     def attention_scores(self) -> pd.DataFrame:
         """Each item's score for each attribute. A history's weights are their softmax."""
         self._require_fit()
-        weights = self._weights()
-        score = self._network.score(self._network.table(weights)[0], weights["bias"])[0, :, 0]
+        score = self._network.scores(self._weights())[0, :, 0]  # attributes x items
         names = [attribute.name for attribute in self.attributes_]
         return pd.DataFrame(score.T.double().numpy(), self.items_.rename("item"), names)

@@ -1,9 +1,15 @@
-"""The network behind JNE, SNE, SEP, ETN and ETNA, computed on the vocabulary.
+"""The network behind JNE, SNE, SEP, ETN and ETNA, computed without padded histories.
 
-An item's attention score and its vote for each class depend on the item alone. So a step makes
-one thin table over the items and pools it with one sparse product, where the paper's equations
-would transform a padded history for every customer. The function and its gradients are the same.
-Gradients are written out, because at this size autograd's bookkeeping costs as much as the sums.
+The paper's equations transform every purchase of every customer. The same function and gradients
+come far cheaper by one sparse product, in one of these ways:
+
+- A plain mean commutes with the linear maps, so the embeddings are pooled first (`_averaged`).
+- An item's vote for each class, and its attention score, depend on the item alone. They make one
+  thin table over the items, which is then pooled (`_voted`, `_attended`).
+- The released code's activations need every item's whole vector (`_activated`).
+
+All but the last have their gradients written out, because at their size autograd's bookkeeping
+costs as much as the sums. There, `of_x` is the loss's gradient with respect to `x`.
 
 Weights have a leading replica axis:
 
@@ -15,6 +21,7 @@ Weights have a leading replica axis:
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,7 +31,9 @@ from torch import Tensor
 from shopperlens.demographics.neural.batches import Batch
 
 Weights = dict[str, Tensor]
-INITIAL_SPREAD = 0.5
+Backward = Callable[[Tensor], Weights]  # from the gradient of the logits to those of the weights
+INITIAL_SPREAD = 0.5  # the paper gives none; wide enough for items to differ from the first step
+TINY = 1e-30  # stands for the total weight of an empty row, which fills up a batch
 MAX_SCORE = 60.0  # keeps exp() finite in float32 under an unbounded activation
 
 
@@ -40,24 +49,34 @@ class Network:
     transform_relu: bool = False  # ReLU on the transformed embeddings
     pooled_tanh: bool = False  # tanh on the customer's vector
 
+    @property
+    def score_rows(self) -> int:
+        """The rows of the output layer that come before the classes': attention's one, or none."""
+        return 1 if self.attention else 0
+
+    @property
+    def activated(self) -> bool:
+        """Whether a step needs every item's whole vector for each head."""
+        return self.transform_relu or self.pooled_tanh
+
     def start(self, items: int, used: np.ndarray, dimension: int, seed: int) -> Weights:
         """One replica's first weights, on the CPU, without the replica axis.
 
         `used` (heads x classes) is false for padding. That starts at zero, since weight decay
         would otherwise take it through the denormal numbers, which many processors are slow at.
         """
-        (heads, classes), generator = used.shape, torch.Generator().manual_seed(seed)
+        heads, classes = used.shape
+        embeddings = heads if self.separate_embeddings else 1
+        generator = torch.Generator().manual_seed(seed)
 
         def uniform(spread: float, *shape: int) -> Tensor:
             return torch.empty(shape, device="cpu").uniform_(-spread, spread, generator=generator)
 
         weights = {
-            "embedding": uniform(
-                INITIAL_SPREAD, heads if self.separate_embeddings else 1, items, dimension
-            ),
-            "output": uniform(dimension**-0.5, heads, self.attention + classes, dimension),
+            "embedding": uniform(INITIAL_SPREAD, embeddings, items, dimension),
+            "output": uniform(dimension**-0.5, heads, self.score_rows + classes, dimension),
         }
-        weights["output"][:, int(self.attention) :] *= torch.from_numpy(used)[..., None]
+        weights["output"][:, self.score_rows :] *= torch.from_numpy(used)[..., None]
         if self.transformed:
             weights["transform"] = uniform(dimension**-0.5, heads, dimension, dimension)
         if self.attention:
@@ -72,92 +91,139 @@ class Network:
         shares = (values / totals).astype("float32")
         return sparse.csr_array((shares, bought.indices, bought.indptr), bought.shape)
 
-    def forward(self, weights: Weights, batch: Batch) -> tuple[Tensor, Callable[[Tensor], Weights]]:
+    def forward(self, weights: Weights, batch: Batch) -> tuple[Tensor, Backward]:
         """Logits (replicas x heads x classes x customers), and their gradient's way back.
 
         If the batch has a vocabulary of its own, the embedding's gradient is of those rows only.
         """
         if batch.items is not None:
             weights = weights | {"embedding": weights["embedding"].index_select(2, batch.items)}
-        table, table_back = self.table(weights)
-        if self.attention:
-            pooled, pool_back = self._attend(table, weights["bias"], batch)
-        else:
-            pooled, pool_back = batch.pool(table), batch.spread
-        if self.pooled_tanh:
-            votes, customer = weights["output"][:, :, int(self.attention) :], pooled.tanh()
+        if self.separate_embeddings:
+            return self._voted(weights, batch)
+        if not self.attention:
+            return self._averaged(weights, batch)
+        if self.activated:
+            return self._activated(weights, batch)
+        return self._attended(weights, batch)
 
-        def backward(slope: Tensor) -> Weights:
-            if self.pooled_tanh:
-                of_votes, slope = slope @ customer.mT, (votes.mT @ slope) * (1 - customer.square())
-            slope = pool_back(slope)
-            gradients = table_back(slope)
-            if self.attention:
-                gradients["bias"] = slope[:, :, :1].sum(dim=3, keepdim=True)
-            if self.pooled_tanh:
-                of_score = gradients["output"][:, :, : int(self.attention)]
-                gradients["output"] = torch.cat([of_score, of_votes], dim=2)
-            return gradients
-
-        return votes @ customer if self.pooled_tanh else pooled, backward
-
-    def table(self, weights: Weights) -> tuple[Tensor, Callable[[Tensor], Weights]]:
-        """What each item brings to the pool (replicas x heads x rows x items), and the way back.
-
-        The rows are the attention score, if any, and then a vote for each class. If a tanh follows
-        the pool, the votes must wait, and the whole vector is pooled in their place.
-        """
-        embedding, readers = weights["embedding"], weights["output"]
-        transform = weights.get("transform")
-        replicas, heads, _, dimension = readers.shape
-        if self.pooled_tanh:
-            whole = torch.eye(dimension, device=readers.device).expand(replicas, heads, -1, -1)
-            readers = torch.cat([readers[:, :, : int(self.attention)], whole], dim=2)
-        if transform is None:
-            maps = readers
-        else:
-            maps = transform if self.transform_relu else readers @ transform
-        flat_embedding = embedding.flatten(0, 1)
-        flat_maps = maps.view(len(flat_embedding), -1, dimension)
-        mapped = torch.bmm(flat_maps, flat_embedding.mT).view(*maps.shape[:3], -1)
-
-        def backward(slope: Tensor) -> Weights:
-            if self.transform_relu:
-                of_readers, slope = slope @ mapped.mT, (readers.mT @ slope).mul_(mapped.sign())
-            slope = slope.view(*flat_maps.shape[:2], -1)
-            of_maps = torch.bmm(slope, flat_embedding).view_as(maps)
-            gradients = {"embedding": torch.bmm(slope.mT, flat_maps).view_as(embedding)}
-            if transform is None:
-                return gradients | {"output": of_maps}
-            if self.transform_relu:
-                return gradients | {"output": of_readers, "transform": of_maps}
-            return gradients | {"output": of_maps @ transform.mT, "transform": readers.mT @ of_maps}
-
-        return readers @ mapped.relu_() if self.transform_relu else mapped, backward
-
-    def score(self, table: Tensor, bias: Tensor) -> Tensor:
+    def scores(self, weights: Weights) -> Tensor:
         """Attention scores before the softmax (the paper's z): replicas x heads x 1 x items."""
-        raw = table[:, :, :1] + bias
-        return raw.clamp_(0, MAX_SCORE) if self.score_relu else raw.tanh_()
+        return self._bounded(weights["output"][:, :, :1] @ self._vectors(weights) + weights["bias"])
 
-    def _attend(
-        self, table: Tensor, bias: Tensor, batch: Batch
-    ) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
-        """A softmax-weighted mean: the pooled weighted votes over the pooled weights."""
-        score = self.score(table, bias)
+    def _averaged(self, weights: Weights, batch: Batch) -> tuple[Tensor, Backward]:
+        """logits = O T mean(E)."""
+        means = batch.pool(weights["embedding"].mT)
+        maps = _folded(weights)
+
+        def backward(of_logits: Tensor) -> Weights:
+            of_means = (maps.mT @ of_logits).sum(dim=1, keepdim=True)
+            of_embedding = batch.spread(of_means).mT
+            return {"embedding": of_embedding, **_unfolded(of_logits @ means.mT, weights)}
+
+        return maps @ means, backward
+
+    def _voted(self, weights: Weights, batch: Batch) -> tuple[Tensor, Backward]:
+        """logits = mean(O E), which is thinner than the heads' embeddings together."""
+        embedding, output = weights["embedding"], weights["output"]
+
+        def backward(of_logits: Tensor) -> Weights:
+            of_votes = batch.spread(of_logits).contiguous()
+            return {"embedding": of_votes.mT @ output, "output": of_votes @ embedding}
+
+        return batch.pool(output @ embedding.mT), backward
+
+    def _attended(self, weights: Weights, batch: Batch) -> tuple[Tensor, Backward]:
+        """logits = sum(weight * votes) / sum(weight); votes = O T E, and weight = exp(score)."""
+        embedding, maps = weights["embedding"][:, 0], _folded(weights)
+        flat_maps = maps.flatten(1, 2)  # all heads in one product
+        table = torch.bmm(flat_maps, embedding.mT).unflatten(1, maps.shape[1:3])
+        score = self._bounded(table[:, :, :1] + weights["bias"])
         weight = score.exp()
-        table[:, :, :1] = 1
+        table[:, :, :1] = 1  # so that one product pools the weights and the weighted votes
         weighted = table.mul_(weight)
-        sums = batch.pool(weighted)
-        total = sums[:, :, :1].clamp_min(1e-30)  # rows that fill up a batch are empty
-        means = sums[:, :, 1:] / total
+        sums = batch.pool(weighted).contiguous()
+        total = sums[:, :, :1].clamp_min(TINY)
+        logits = sums[:, :, 1:] / total
 
-        def backward(slope: Tensor) -> Tensor:
-            of_total = (slope * means).sum(dim=2, keepdim=True).neg_()
-            of_weighted = batch.spread(torch.cat([of_total, slope], dim=2).div_(total))
+        def backward(of_logits: Tensor) -> Weights:
+            of_total = (of_logits * logits).sum(dim=2, keepdim=True).neg_()
+            of_sums = torch.cat([of_total, of_logits], dim=2).div_(total)
+            of_weighted = batch.spread(of_sums).contiguous()
             of_score = (of_weighted * weighted).sum(dim=2, keepdim=True)
             bend = (score > 0) & (score < MAX_SCORE) if self.score_relu else 1 - score * score
-            torch.mul(of_score, bend, out=of_weighted.mul_(weight)[:, :, :1])
-            return of_weighted
+            of_table = of_weighted.mul_(weight)
+            of_raw_score = torch.mul(of_score, bend, out=of_table[:, :, :1])
+            of_table = of_table.flatten(1, 2)
+            return {
+                "embedding": torch.bmm(of_table.mT, flat_maps)[:, None],
+                "bias": of_raw_score.sum(dim=3, keepdim=True),
+                **_unfolded(torch.bmm(of_table, embedding).view_as(maps), weights),
+            }
 
-        return means, backward
+        return logits, backward
+
+    def _activated(self, weights: Weights, batch: Batch) -> tuple[Tensor, Backward]:
+        """`_attended` with a ReLU after T, a tanh before O, or both."""
+        weights = {name: values.detach().requires_grad_() for name, values in weights.items()}
+        output = weights["output"]
+        if self.transform_relu:
+            vectors = self._vectors(weights)
+            table = _by_head(output, vectors)
+        else:  # T is still linear, so it can wait until after the pool
+            vectors = weights["embedding"].mT
+            table = _folded(weights)[:, :, :1] @ vectors
+        weight = self._bounded(table[:, :, :1] + weights["bias"]).exp()
+        values = vectors if self.pooled_tanh else table[:, :, 1:]
+        total = _Pool.apply(weight, batch).clamp_min(TINY)
+        means = _Pool.apply(values * weight, batch) / total
+        if not self.transform_relu:
+            means = weights["transform"] @ means
+        logits = output[:, :, 1:] @ means.tanh() if self.pooled_tanh else means
+
+        def backward(of_logits: Tensor) -> Weights:
+            gradients = torch.autograd.grad(logits, list(weights.values()), of_logits)
+            return {name: of.contiguous() for name, of in zip(weights, gradients, strict=True)}
+
+        return logits.detach(), backward
+
+    def _vectors(self, weights: Weights) -> Tensor:
+        """Each item's vector for each head: replicas x heads x dimension x items."""
+        transform, embedding = weights["transform"], weights["embedding"][:, 0]
+        vectors = torch.bmm(embedding, transform.flatten(1, 2).mT)  # laid out as `pool` reads it
+        vectors = vectors.relu_() if self.transform_relu else vectors
+        return vectors.mT.unflatten(1, transform.shape[1:3])
+
+    def _bounded(self, raw_score: Tensor) -> Tensor:
+        return raw_score.clamp(0, MAX_SCORE) if self.score_relu else raw_score.tanh()
+
+
+def _by_head(maps: Tensor, vectors: Tensor) -> Tensor:
+    """`maps @ vectors` as one block-diagonal product, which spares the vectors two copies."""
+    blocks = torch.stack([torch.block_diag(*heads) for heads in maps])
+    return torch.bmm(vectors.flatten(1, 2).mT, blocks.mT).mT.unflatten(1, maps.shape[1:3])
+
+
+def _folded(weights: Weights) -> Tensor:
+    """The output layer and the transform, if there is one, as a single thin map."""
+    return weights["output"] @ weights["transform"] if "transform" in weights else weights["output"]
+
+
+def _unfolded(of_maps: Tensor, weights: Weights) -> Weights:
+    """The way back from `_folded`."""
+    if "transform" not in weights:
+        return {"output": of_maps}
+    output, transform = weights["output"], weights["transform"]
+    return {"output": of_maps @ transform.mT, "transform": output.mT @ of_maps}
+
+
+class _Pool(torch.autograd.Function):
+    """`Batch.pool`, for autograd."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, batch: Batch) -> Tensor:
+        context.batch = batch
+        return batch.pool(table)
+
+    @staticmethod
+    def backward(context: Any, of_pooled: Tensor) -> tuple[Tensor, None]:
+        return context.batch.spread(of_pooled), None

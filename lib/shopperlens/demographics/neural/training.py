@@ -4,8 +4,10 @@ Each replica has its own customers, batches, optimiser state and stopping epoch,
 would have alone. The host reads from the device once an epoch, to decide on stopping.
 """
 
+import math
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,8 +15,8 @@ from scipy import sparse
 from torch import Tensor
 
 from shopperlens.demographics.labels import Heads, spans
-from shopperlens.demographics.metrics import losses, scores_of_codes
-from shopperlens.demographics.neural.batches import Batch, make_batches
+from shopperlens.demographics.metrics import METRICS, losses, scores_of_codes
+from shopperlens.demographics.neural.batches import NARROW, Batch, make_batches
 from shopperlens.demographics.neural.network import Network, Weights
 
 # Embedding values that train at once: what stays in a CPU's cache, or a small part of a GPU.
@@ -51,16 +53,58 @@ class Replica:
     improved: int = 0  # the last epoch at which the merit or the loss did
 
 
+class Lesson(NamedTuple):
+    """One step's customers and their labels."""
+
+    batch: Batch
+    allowed: Tensor  # replicas x heads x classes x customers: see `Heads.allowed`
+    share: Tensor  # each customer's weight in their replica's loss
+
+
+class Adam:
+    """`torch.optim.Adam(fused=True)` without its cost a call, for weights with a replica axis."""
+
+    def __init__(self, weights: Weights, recipe: Recipe) -> None:
+        self.weights, self.recipe = weights, recipe
+        self.means = {name: torch.zeros_like(values) for name, values in weights.items()}
+        self.squares = {name: torch.zeros_like(values) for name, values in weights.items()}
+        self.steps = weights["embedding"].new_zeros(())
+
+    def step(self, gradients: Weights) -> None:
+        """Move the weights in place."""
+        self.steps.add_(1)
+        torch._fused_adam_(
+            list(self.weights.values()),
+            [gradients[name] for name in self.weights],
+            list(self.means.values()),
+            list(self.squares.values()),
+            [],
+            [self.steps] * len(self.weights),
+            lr=self.recipe.learning_rate,
+            beta1=0.9,
+            beta2=0.999,
+            weight_decay=self.recipe.weight_decay,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )
+
+    def keep_only(self, replicas: list[int]) -> None:
+        """Drop the other replicas, from the weights too."""
+        for state in (self.weights, self.means, self.squares):
+            for name, values in state.items():
+                state[name] = values[replicas]
+
+
 def train(replicas: list[Replica], recipe: Recipe, heads: Heads, device: torch.device) -> None:
     """Train replicas over one vocabulary, in teams that take as many steps an epoch."""
 
     def steps(replica: Replica) -> int:
-        return -(-len(replica.codes) // recipe.batch_size)
+        return math.ceil(len(replica.codes) / recipe.batch_size)
 
-    network, (count, _) = recipe.network, heads.padding.shape
-    copies = (
-        count if network.separate_embeddings or network.transform_relu or network.pooled_tanh else 1
-    )
+    network = recipe.network
+    whole_vectors = network.separate_embeddings or network.activated
+    copies = len(heads.padding) if whole_vectors else 1  # of the items' vectors: one for each head
     values = replicas[0].inputs.shape[1] * recipe.dimension * copies
     size = max(1, (CPU_ROOM if device.type == "cpu" else GPU_ROOM) // values)
     for _, alike in groupby(sorted(replicas, key=steps), key=steps):
@@ -78,41 +122,26 @@ def probabilities(network: Network, weights: Weights, batch: Batch, heads: Heads
 
 def _train_team(team: list[Replica], recipe: Recipe, heads: Heads, device: torch.device) -> None:
     weights = _start(team, recipe, heads, device)
-    means, squares = ({name: torch.zeros_like(w) for name, w in weights.items()} for _ in range(2))
-    clock = torch.zeros((), device=device)
+    optimiser = Adam(weights, recipe)
     padding = torch.from_numpy(heads.padding).to(device)[:, :, None]
-    lessons: list[tuple[Batch, Tensor, Tensor]] = []
+    lessons: list[Lesson] = []
 
     for epoch in range(1, recipe.max_epochs + 1):
-        if not lessons:
-            lessons = _lessons(team, recipe.batch_size, heads, device)
+        if not lessons:  # at the start, and whenever a replica has left
+            lessons = _lessons(team, recipe, heads, device)
             exam = _exam(team, device)
             blank = torch.zeros_like(weights["embedding"])
         for step in np.random.default_rng(epoch).permutation(len(lessons)):
             batch, allowed, share = lessons[step]
             logits, backward = recipe.network.forward(weights, batch)
-            # Unknown labels allow every class, so the two terms cancel and teach nothing.
+            # The log loss's slope: a class's chance, less its chance given the labels. Unknown
+            # labels allow every class, so the two terms cancel and teach nothing.
             slope = (logits + padding).softmax(dim=2).sub_((logits + allowed).softmax(dim=2))
             gradients = backward(slope.mul_(share))
             if batch.items is not None:  # Adam and weight decay still move every item
-                gradients["embedding"] = blank.zero_().index_copy_(
-                    2, batch.items, gradients["embedding"]
-                )
-            torch._fused_adam_(  # torch.optim.Adam(fused=True), without its cost a call
-                list(weights.values()),
-                [gradients[name] for name in weights],
-                list(means.values()),
-                list(squares.values()),
-                [],
-                [clock.add_(1)] * len(weights),
-                lr=recipe.learning_rate,
-                beta1=0.9,
-                beta2=0.999,
-                weight_decay=recipe.weight_decay,
-                eps=1e-8,
-                amsgrad=False,
-                maximize=False,
-            )
+                of_items = gradients["embedding"]
+                gradients["embedding"] = blank.zero_().index_copy_(2, batch.items, of_items)
+            optimiser.step(gradients)
         if recipe.patience is None:
             continue
         _review(team, weights, exam, epoch, recipe, heads)
@@ -121,10 +150,7 @@ def _train_team(team: list[Replica], recipe: Recipe, heads: Heads, device: torch
             break
         if len(going) < len(team):
             team, lessons = [team[k] for k in going], []
-            weights, means, squares = (
-                {name: values[going] for name, values in part.items()}
-                for part in (weights, means, squares)
-            )
+            optimiser.keep_only(going)
     if recipe.patience is None:
         for place, replica in enumerate(team):
             _keep(replica, weights, place, recipe.max_epochs)
@@ -145,19 +171,20 @@ def _start(team: list[Replica], recipe: Recipe, heads: Heads, device: torch.devi
 
 
 def _lessons(
-    team: list[Replica], size: int, heads: Heads, device: torch.device
-) -> list[tuple[Batch, Tensor, Tensor]]:
-    """Each step's batch, the classes that its labels allow, and one over its customers."""
-    batches = make_batches([replica.inputs for replica in team], size, device)
+    team: list[Replica], recipe: Recipe, heads: Heads, device: torch.device
+) -> list[Lesson]:
+    """A lesson for each step of an epoch."""
+    size, narrow = recipe.batch_size, 1.0 if recipe.network.activated else NARROW
+    batches = make_batches([replica.inputs for replica in team], size, device, narrow)
     codes: np.ndarray = np.full((len(team), len(batches) * size, len(heads.sizes)), -1)
     for padded, replica in zip(codes, team, strict=True):
         padded[: len(replica.codes)] = replica.codes
+    # steps x replicas x customers x attributes
     codes = codes.reshape(len(team), len(batches), size, -1).swapaxes(0, 1)
     allowed = torch.from_numpy(heads.allowed(codes)).permute(0, 1, 3, 4, 2).contiguous()
-    shares = torch.from_numpy(1 / (codes >= 0).any(axis=3).sum(axis=2)).float()
-    return list(
-        zip(batches, allowed.to(device), shares[..., None, None, None].to(device), strict=True)
-    )
+    customers = (codes >= 0).any(axis=3).sum(axis=2)  # less those that fill up the last batch
+    shares = torch.from_numpy(1 / customers).float()[..., None, None, None]
+    return list(map(Lesson, batches, allowed.to(device), shares.to(device)))
 
 
 def _exam(team: list[Replica], device: torch.device) -> Batch:
@@ -174,11 +201,14 @@ def _review(
         replica = team[place]
         codes = replica.validation_codes
         parts = [chances[: len(codes), span] for span in spans(heads.sizes)]
-        loss = sum(losses(p[c >= 0], c[c >= 0]).sum() for p, c in zip(parts, codes.T, strict=True))
+        loss = 0.0
+        for part, labels in zip(parts, codes.T, strict=True):
+            loss += losses(part[labels >= 0], labels[labels >= 0]).sum()
         merit: tuple[float, ...] = (-loss,)
         if recipe.stop_on == "wF1":  # the loss breaks ties, as while all get the commonest class
             guessed = np.stack([part.argmax(axis=1) for part in parts], axis=1)
-            merit = (round(scores_of_codes(codes, guessed)[-1], 9), -loss)
+            weighted_f1 = scores_of_codes(codes, guessed)[METRICS.index("wF1")]
+            merit = (round(weighted_f1, 9), -loss)
         if merit > replica.merit or loss < replica.lowest_loss:  # F1 may lag behind for long
             replica.improved, replica.lowest_loss = epoch, min(loss, replica.lowest_loss)
         if merit > replica.merit:

@@ -27,15 +27,22 @@ def mix(probabilities: pd.DataFrame, groups: pd.Series, calibrated: pd.DataFrame
     line fitted to the labels, which grows as a group departs from the labelled customers.
     Declared values, of probability 0 or 1, add to neither.
     """
-    doubt = probabilities * (1 - probabilities)
-    shares, doubts, inferred, inferred_shares = (
-        frame.groupby(groups, observed=True).mean()
-        for frame in (probabilities, doubt, doubt > 0, probabilities.where(doubt > 0, 0))
-    )
+
+    def mean_by_group(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.groupby(groups, observed=True).mean()
+
     customers = groups.groupby(groups, observed=True).size()
+    shares = mean_by_group(probabilities)
+    doubt = probabilities * (1 - probabilities)
+    of_outcomes = mean_by_group(doubt).div(customers, axis=0)
+
     mean, variance, error = calibrated.to_numpy().T
+    inferred = mean_by_group(doubt > 0)  # the part of a group that declared nothing
+    inferred_shares = mean_by_group(probabilities.where(doubt > 0, 0))
     departure = (inferred_shares - inferred * mean) ** 2 / variance.clip(1e-6)
-    margin = 1.96 * np.sqrt(doubts.div(customers, axis=0) + error * (inferred**2 + departure))
+    of_calibration = error * (inferred**2 + departure)  # its intercept's, and its slope's
+
+    margin = 1.96 * np.sqrt(of_outcomes + of_calibration)
     ends = {"share": shares, "low": shares - margin, "high": shares + margin}
     table = pd.DataFrame({name: end.clip(0, 1).stack([0, 1]) for name, end in ends.items()})
     return table.assign(customers=np.repeat(customers.to_numpy(), shares.shape[1]))

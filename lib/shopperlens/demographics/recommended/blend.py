@@ -5,8 +5,8 @@ from scipy import linalg, optimize
 
 from shopperlens.demographics.labels import Labels, spans
 
-MAX_DEGREE = 5
-SHARED_PENALTY = 30.0
+MAX_DEGREE = 5  # higher polynomials only wiggle between neighbouring classes
+SHARED_PENALTY = 30.0  # in labels: enough to spread the weight over learners that nearly agree
 CHANCE_ALONE, CHANCE_TOGETHER = 2.0, 20.0  # the evidence that blends of noise can reach
 OWN_PENALTY = 5000.0  # about the labels at which a target's own evidence outweighs the others'
 
@@ -52,9 +52,12 @@ def blend(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """
     known = np.isfinite(targets)
     size = np.sqrt(np.square(scores).mean(axis=(0, 1), dtype="float64")).clip(1e-12)
-    columns = [scores[rows, target] / size for target, rows in enumerate(known.T)]
-    grams = np.array([column.T @ column for column in columns])
-    links = np.array([y[rows] @ c for y, rows, c in zip(targets.T, known.T, columns, strict=True)])
+    # Each target's normal equations, X'X and X'y, over the customers for whom it is known.
+    grams = np.empty((targets.shape[1], len(size), len(size)))
+    links = np.empty((targets.shape[1], len(size)))
+    for target, rows in enumerate(known.T):
+        learners = scores[rows, target] / size
+        grams[target], links[target] = learners.T @ learners, targets[rows, target] @ learners
     shared = _non_negative(grams.sum(axis=0), links.sum(axis=0), SHARED_PENALTY, 0.0)
     weights = []
     for gram, link, labels in zip(grams, links, known.sum(axis=0), strict=True):
@@ -77,5 +80,6 @@ def _support(
 def _non_negative(
     gram: np.ndarray, link: np.ndarray, penalty: float, prior: np.ndarray | float
 ) -> np.ndarray:
+    """The w >= 0 that minimises |y - Xw|² + penalty |w - prior|², given X'X and X'y."""
     root = np.linalg.cholesky(gram + penalty * np.eye(len(gram)))
     return optimize.nnls(root.T, np.linalg.solve(root, link + penalty * prior))[0]

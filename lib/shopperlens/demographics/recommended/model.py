@@ -18,7 +18,7 @@ from shopperlens.demographics.recommended.head import Head
 from shopperlens.demographics.recommended.scorer import Scorer, fit_scorers
 from shopperlens.demographics.recommended.volume import Volume
 
-FOLDS = 5
+FOLDS = 5  # each fit sees four fifths of the labels; time grows in step with the folds
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -105,7 +105,7 @@ class DemographicModel(Model):
         counts = self._counts(baskets)
         slopes, start = explanations.slopes(self._chances, self._inputs(counts))
         parts = explanations.parts(self._scorers, counts, slopes, start)
-        unknown = baskets.customers[~self._recognised(baskets)]
+        unknown = baskets.customers[~_any_bought(counts)]
         parts = explanations.reset(parts, unknown, self.base_rates_)
         return parts.set_axis(self.classes_, axis=1)
 
@@ -129,13 +129,7 @@ class DemographicModel(Model):
         return strongest[[*groups, "name", "effect", "buyers"]].reset_index(drop=True)
 
     def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
-        schema = baskets.lines.schema
-        derived = [
-            source for source, column in ((HOUR, "time"), (PRICE, "amount")) if column in schema
-        ]
-        sources = {
-            name: baskets.counts(name) for name in ["item", *baskets.lines.context, *derived]
-        }
+        sources = {name: baskets.counts(name) for name in baskets.sources}
         for column in baskets.lines.context:
             self_check.refuse_restatement(column, baskets, labels)
 

@@ -12,8 +12,9 @@ from shopperlens.common.products import SparseMatrix
 
 STRENGTHS = (0.3, 1.2, 5.0, 20.0, 80.0)  # for rows at a mean squared distance of 1 from their mean
 TOLERANCE = 0.02  # of the relative residual, at the second strength
-MAX_ITERATIONS = 60
-TARGETS_AT_ONCE = 8
+MAX_ITERATIONS = 60  # stopping sooner is only a little more regularisation
+CHECK_EVERY = 4  # iterations between looks at the residual, the only waits on the device
+TARGETS_AT_ONCE = 8  # bounds the memory: five folds by five strengths of each are held at once
 
 
 def cross_fit(
@@ -32,6 +33,7 @@ def cross_fit(
     rows = torch.arange(len(folds), device=device)
     scores, duals = [], []
     for part in torch.from_numpy(targets).to(device, torch.float32).split(TARGETS_AT_ONCE, dim=1):
+        # A system is one fold's fit to one target; `used` marks the customers that it learns from.
         used = (kept[:, :, None] & part.isfinite()[:, None]).flatten(1).float()
         share = used / used.sum(dim=0).clamp_min(1)
         solved = _solve(matrix, transposed, part.nan_to_num().repeat(1, fits), used, share)
@@ -39,8 +41,12 @@ def cross_fit(
         fitted -= (fitted * share).sum(dim=1, keepdim=True)
         scores.append(fitted.unflatten(2, (fits, -1))[:, rows, fold])
         duals.append(solved.unflatten(2, (fits, -1)).mean(dim=2))
-    joined = [torch.cat(parts, dim=2).permute(1, 2, 0).cpu().numpy() for parts in (scores, duals)]
-    return joined[0], joined[1]
+    return _joined(scores), _joined(duals)
+
+
+def _joined(parts: list[torch.Tensor]) -> np.ndarray:
+    """From parts of strengths x customers x targets to one customers x targets x strengths."""
+    return torch.cat(parts, dim=2).permute(1, 2, 0).cpu().numpy()
 
 
 def _solve(
@@ -50,7 +56,16 @@ def _solve(
     used: torch.Tensor,
     share: torch.Tensor,
 ) -> torch.Tensor:
-    """strengths x customers x systems. Centring on the rows in use stands for an intercept."""
+    """strengths x customers x systems. Centring on the rows in use stands for an intercept.
+
+    Plain conjugate gradients solve the weakest system, with `step` for their alpha and `turn` for
+    their beta. A system that is stronger by `shift` has the same residual, times a `scale` that
+    changes at each iteration by the factor
+
+        fall = 1 / (1 + shift step + (1 - last fall) step turn / last step),
+
+    so its own alpha is `step fall`, and its beta `turn fall²`.
+    """
 
     def centre(values: torch.Tensor) -> torch.Tensor:
         return values.sub_((values * share).sum(dim=0)).mul_(used)
@@ -61,13 +76,11 @@ def _solve(
     solutions = torch.zeros_like(directions)
     size = residual.square().sum(dim=0)
     goal = TOLERANCE**2 * size
-    # A stronger system's residual is `scale` times the weakest's; `fall` is its last change.
     scale = fall = torch.ones_like(shifts * size)
     step, turn = torch.ones_like(size), torch.zeros_like(size)
     for iteration in range(1, MAX_ITERATIONS + 1):
-        image = centre(matrix @ (transposed @ directions[0])).add_(
-            directions[0], alpha=STRENGTHS[0]
-        )
+        image = centre(matrix @ (transposed @ directions[0]))
+        image.add_(directions[0], alpha=STRENGTHS[0])
         last_step = step
         going = size > 1e-4 * goal  # past this, a step would follow rounding error
         step = torch.where(going, size / (directions[0] * image).sum(dim=0), 0)
@@ -79,6 +92,6 @@ def _solve(
         last_size, size = size, residual.square().sum(dim=0)
         turn = torch.where(going, size / last_size, 0)
         directions.mul_(turn * fall**2 * (scale > 0)).addcmul_(residual, scale)
-        if iteration % 4 == 0 and (size * scale[1] ** 2 <= goal).all():
+        if iteration % CHECK_EVERY == 0 and (size * scale[1] ** 2 <= goal).all():
             break
     return solutions

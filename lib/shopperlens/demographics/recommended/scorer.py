@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from shopperlens.common.threads import one_thread
 from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.recommended.blend import blend
-from shopperlens.demographics.views import rarity, spread, weigh
+from shopperlens.demographics.views import MIN_SPREAD, rarity, spread, weigh
 
 VIEWS = ("tf-idf", "presence", "log", "share")
-READ_ALONE = ("tf-idf", "presence")
+READ_ALONE = ("tf-idf", "presence")  # the mix, and what was ever bought; each costs a fit
+ViewName = tuple[str, str]  # a source, and one of `VIEWS`
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,7 @@ def fit_scorers(
     sources: dict[str, Counts], targets: np.ndarray, folds: np.ndarray, device: str
 ) -> tuple[dict[str, Scorer], np.ndarray]:
     """A scorer for each source, and the out-of-fold scores that they would blend."""
-    # Imported here so that a saved model scores without loading PyTorch.
-    from shopperlens.common.device import resolve_device
-    from shopperlens.demographics.recommended.ridge import cross_fit
-
-    keys, views, sizes = {}, {}, {}
+    keys, views = {}, {}
     for source, counts in sources.items():
         rarities = rarity(counts.matrix)
         kept = counts.matrix[:, rarities > 0]
@@ -57,31 +55,47 @@ def fit_scorers(
         keys[source] = pd.DataFrame(about, counts.keys[rarities > 0])
         for view in VIEWS:
             views[source, view] = weigh(kept, view, about["rarity"])
-            sizes[source, view] = spread(views[source, view])
-    varied = [name for name, size in sizes.items() if size > 1e-4]
-    learners = [[name] for name in varied if name[1] in READ_ALONE] + [varied] * bool(varied)
 
-    on, fits = resolve_device(device), []
-    for names in learners:
-        parts = [views[name] * float(1 / sizes[name] / len(names) ** 0.5) for name in names]
-        fits.append(cross_fit(sparse.hstack(parts, format="csr"), targets, folds, on))
-    duals = {name: np.zeros(targets.shape) for name in views}
-    blended = np.zeros(targets.shape)
-    if learners:
-        scores = np.concatenate([scores for scores, _ in fits], axis=2)
-        shares = blend(scores, targets)
-        blended = np.einsum("ctl,tl->ct", scores, shares)
-        for names, (_, dual), share in zip(
-            learners, fits, np.hsplit(shares, len(fits)), strict=True
-        ):
-            mixed = np.einsum("cts,ts->ct", dual, share) / len(names)
-            for name in names:
-                duals[name] += mixed / sizes[name] ** 2
+    duals, blended = _blended_ridges(views, targets, folds, device)
 
     scorers = {}
     for source in sources:
         weights = np.stack([views[source, view].T @ duals[source, view] for view in VIEWS])
-        means = np.stack([views[source, view].sum(axis=0, dtype="float64") for view in VIEWS])
-        average = np.einsum("vk,vkt->kt", means / len(targets), weights)
+        sums = np.stack([views[source, view].sum(axis=0, dtype="float64") for view in VIEWS])
+        average = np.einsum("vk,vkt->kt", sums / len(targets), weights)
         scorers[source] = Scorer(keys[source], weights, average)
     return scorers, blended
+
+
+def _blended_ridges(
+    views: dict[ViewName, sparse.csr_array], targets: np.ndarray, folds: np.ndarray, device: str
+) -> tuple[dict[ViewName, np.ndarray], np.ndarray]:
+    """Each view's dual weights in the blend, and its out-of-fold scores: all customers x targets.
+
+    A *learner* is a list of views, which its ridge regressions read side by side at equal spread.
+    """
+    # Imported here so that a saved model scores without loading PyTorch.
+    from shopperlens.common.device import resolve_device
+    from shopperlens.demographics.recommended.ridge import cross_fit
+
+    where = resolve_device(device)
+    duals = {name: np.zeros(targets.shape) for name in views}
+    spreads = {name: spread(view) for name, view in views.items()}
+    varied = [name for name in views if spreads[name] > MIN_SPREAD]
+    if not varied:
+        return duals, np.zeros(targets.shape)
+    learners = [[(source, view)] for source, view in varied if view in READ_ALONE] + [varied]
+
+    fits = []
+    with one_thread():  # again, now that PyTorch is loaded
+        for names in learners:
+            parts = [views[name] * float(1 / spreads[name] / len(names) ** 0.5) for name in names]
+            fits.append(cross_fit(sparse.hstack(parts, format="csr"), targets, folds, where))
+    scores = np.concatenate([scores for scores, _ in fits], axis=2)
+    shares = blend(scores, targets)  # targets x (learners * strengths)
+
+    for names, (_, dual), share in zip(learners, fits, np.hsplit(shares, len(fits)), strict=True):
+        mixed = np.einsum("cts,ts->ct", dual, share) / len(names)
+        for name in names:
+            duals[name] += mixed / spreads[name] ** 2
+    return duals, np.einsum("ctl,tl->ct", scores, shares)

@@ -3,6 +3,7 @@
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Lines, Receipts, within
@@ -12,10 +13,11 @@ from shopperlens.demographics.metrics import auc, losses
 from shopperlens.demographics.views import rarity, weigh
 
 LEARNED_AT = 2.58  # standard errors of gain: one attribute in 200 would pass by chance
-FEW = 30  # customers
+MIN_GAIN = 1e-3  # of the base rate's loss: a gain may be sure, and still of no use
+FEW = 30  # customers: fewer give no usable standard error
 RESTATES_AT = 0.85  # share of the commonest class's errors that a column removes
 UNLIKE_AT = 0.6  # AUC of telling labelled customers from the rest
-COMPARED = 1000  # customers a side
+COMPARED = 1000  # customers a side, which puts that AUC within 0.03
 
 
 def refuse_restatement(column: str, baskets: Baskets, labels: Labels) -> None:
@@ -40,12 +42,14 @@ def _restates(pairs: pd.DataFrame) -> bool:
     if pairs.empty:
         return False
     tally = pairs.value_counts().groupby(level="value")
-    stated = pairs[pairs["value"] != (tally.sum() - tally.max()).idxmax()]
-    return any(
-        _foretells(some, *way) > RESTATES_AT
-        for some in [pairs, stated][: 1 + (len(stated) >= FEW)]
-        for way in (("value", "class"), ("class", "value"))
-    )
+    least_telling = (tally.sum() - tally.max()).idxmax()
+    stated = pairs[pairs["value"] != least_telling]
+    return _either_foretells(pairs) or (len(stated) >= FEW and _either_foretells(stated))
+
+
+def _either_foretells(pairs: pd.DataFrame) -> bool:
+    best = max(_foretells(pairs, "value", "class"), _foretells(pairs, "class", "value"))
+    return best > RESTATES_AT
 
 
 def _describes_items(column: str, baskets: Baskets) -> bool:
@@ -53,18 +57,23 @@ def _describes_items(column: str, baskets: Baskets) -> bool:
     bought = baskets.counts("item")
     shared = bought.keys[rarity(bought.matrix) > 0]
     by_item = Lines(baskets.lines.frame.with_columns(customer=nw.col("item"))).count(column)
-    return 0 < by_item.select(shared).matrix.nnz <= 1.05 * len(shared)
+    pairs = by_item.select(shared).matrix.nnz
+    return 0 < pairs <= 1.05 * len(shared)  # one item in 20 may have changed its department
 
 
 def _foretells(pairs: pd.DataFrame, given: str, sought: str) -> float:
-    """Goodman and Kruskal's lambda, with each group's first member spent on learning it."""
+    """Goodman and Kruskal's lambda: 1 - errors in guessing `sought` from `given` / errors without.
+
+    Each group's first member is spent on learning its answer. Too few pairs or errors give 0.
+    """
     pairs = pairs[pairs.duplicated(given, keep=False)]
     if len(pairs) < FEW / 3:
         return 0.0
     commonest = pairs.value_counts().groupby(level=given).max()
     errors = len(pairs) - pairs[sought].value_counts().max()
     judged = (len(pairs) - len(commonest)) / len(pairs)
-    return 1 - (len(pairs) - commonest.sum()) / (errors * judged) if errors >= 5 else 0.0
+    errors_left = len(pairs) - commonest.sum()
+    return 1 - errors_left / (errors * judged) if errors >= 5 else 0.0
 
 
 def quality(probabilities: np.ndarray, labels: Labels) -> pd.DataFrame:
@@ -78,7 +87,7 @@ def quality(probabilities: np.ndarray, labels: Labels) -> pd.DataFrame:
         loss, base_loss = losses(chances, codes), -np.log(rates[codes])
         gain = base_loss - loss
         margin = LEARNED_AT * gain.std(ddof=1) / np.sqrt(len(gain))
-        learned = bool(gain.mean() > max(margin, 1e-3 * base_loss.mean()))
+        learned = bool(gain.mean() > max(margin, MIN_GAIN * base_loss.mean()))
         if learned:
             verdict = "can be predicted better than its base rate"
         elif len(codes) < FEW:
@@ -111,22 +120,25 @@ def compare_with_rest(receipts: Receipts, labelled: pd.Index, seed: int) -> dict
     side = np.repeat([0, 1], [len(side) for side in sides])
     lines = bought.sum(axis=1)
 
-    # Each half of the sample is scored along the difference of the other half's two means.
-    mix, half, leaning = weigh(bought, "share", rarity(bought)), np.arange(len(side)) % 2, []
-    for scored in (0, 1):
-        means = [mix[(half != scored) & (side == k)].mean(axis=0) for k in (0, 1)]
-        leaning.append(
-            _separation(mix[half == scored] @ (means[1] - means[0]), side[half == scored])
-        )
     by_volume = _separation(lines, side)
-    noise = np.sqrt((len(side) + 1) / (12 * len(sides[0]) * len(sides[1])))
-    separation = max(by_volume, 1 - by_volume, float(np.mean(leaning)))
+    separation = max(by_volume, 1 - by_volume, _separation_by_mix(bought, side))
+    noise = np.sqrt((len(side) + 1) / (12 * len(sides[0]) * len(sides[1])))  # an AUC's, by chance
     return {
         "AUC": separation,
         "unlike": bool(separation > max(UNLIKE_AT, 0.5 + 3 * noise)),
         "labelled median lines": float(np.median(lines[side == 0])),
         "other median lines": float(np.median(lines[side == 1])),
     }
+
+
+def _separation_by_mix(bought: sparse.csr_array, side: np.ndarray) -> float:
+    """Each half of the sample is scored along the difference of the other half's two means."""
+    mix, even = weigh(bought, "share", rarity(bought)), np.arange(len(side)) % 2 == 0
+    found = []
+    for scored in (even, ~even):
+        labelled, others = (mix[~scored & (side == k)].mean(axis=0) for k in (0, 1))
+        found.append(_separation(mix[scored] @ (others - labelled), side[scored]))
+    return float(np.mean(found))
 
 
 def _separation(values: np.ndarray, side: np.ndarray) -> float:

@@ -6,8 +6,9 @@ Small groups are merged, not blanked: a blank beside a total gives itself away.
 import numpy as np
 import pandas as pd
 
-SMALLEST = 10
+SMALLEST = 10  # customers: the usual floor for cells of published statistics
 MOST = 8  # groups that a reader can take in
+_NAMED = 3  # classes that one name can list and still fit a chart
 
 
 def merged(
@@ -32,12 +33,21 @@ def merged(
         groups[first] = sorted(groups[first] + groups.pop(second))
     names = pd.Series("", counts.index, dtype="str")
     for group in groups:
-        shown = [str(counts.index[row]) for row in group if ordered or cells[row].sum() >= SMALLEST]
-        if len(shown) > 3:
-            shown = [f"{shown[0]} to {shown[-1]}"] if ordered else []
-        hidden = not ordered and len(shown) < len(group)
-        names.iloc[group] = " or ".join(shown + ["other"] * hidden)
+        sizes = {str(counts.index[row]): cells[row].sum() for row in group}
+        names.iloc[group] = _range_name(list(sizes)) if ordered else _pool_name(sizes)
     return names
+
+
+def _range_name(classes: list[str]) -> str:
+    return " or ".join(classes) if len(classes) <= _NAMED else f"{classes[0]} to {classes[-1]}"
+
+
+def _pool_name(sizes: dict[str, int]) -> str:
+    """A small class is never named: that it exists may point to someone."""
+    shown = [name for name, size in sizes.items() if size >= SMALLEST]
+    if len(shown) > _NAMED:
+        return "other"
+    return " or ".join(shown if len(shown) == len(sizes) else [*shown, "other"])
 
 
 def regroup(labels: pd.Series, names: pd.Series) -> pd.Series:

@@ -1,6 +1,5 @@
 """The parts of the report, before they are laid out. All their text is plain, never markup."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -43,15 +42,11 @@ class Section:
         return f"Section({self.title!r})"
 
 
-def series(phrases: Iterable[str]) -> str:
-    """`a, b and c`."""
-    *most, last = phrases
-    return f"{', '.join(most)} and {last}" if most else last
-
-
 def percent(share: float) -> str:
     """A whole percentage that never rounds some to none, or most to all."""
-    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def day(date: object) -> str:

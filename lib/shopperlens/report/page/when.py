@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from shopperlens.common.prose import listed
 from shopperlens.report.fitting import Fit
 from shopperlens.report.page.privacy import SMALLEST, merged, regroup
-from shopperlens.report.page.sections import Card, Section, day, percent, series
+from shopperlens.report.page.sections import Card, Section, day, percent
 from shopperlens.rhythms.segmentation.segmenting import MIN_STABILITY
 from shopperlens.rhythms.segmentation.segments import Segments
 
@@ -25,7 +26,7 @@ def rhythms(fit: Fit[Segments]) -> Section:
         mix = [f"{n} ({percent(s)})" for n, s in zip(found.names, segmented.typical, strict=True)]
         finding = (
             f"There are {found.rank} weekly rhythms. The average customer splits their {what} "
-            f"among {series(mix)}."
+            f"among {listed(mix)}."
         )
         text = (
             "A rhythm is a pattern of shopping days that comes back week after week. One customer "
@@ -65,10 +66,8 @@ def segments(fit: Fit[Segments], table: pd.DataFrame) -> Section | None:
     names, sizes = merged(found.table["customers"]), shown.value_counts(sort=False)
     measure = found.rhythms.measure
     weight = "spend" if found.table.get("share of spend", pd.Series()).sum() > 0 else measure
-    worth, what = (
-        found.table[f"share of {weight}"].groupby(names).sum(),
-        _MEASURES.get(weight, weight),
-    )
+    worth = found.table[f"share of {weight}"].groupby(names).sum()
+    what = _MEASURES.get(weight, weight)
     days = _volumes(found).T.groupby(names).sum().T
 
     def size(name: str) -> str:

@@ -2,15 +2,17 @@
 
 import pandas as pd
 
+from shopperlens.common.prose import listed
 from shopperlens.demographics.baskets import HOUR, PRICE
 from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.report.fitting import Fit
 from shopperlens.report.models import Scores
 from shopperlens.report.page.privacy import SMALLEST, about, merged, regroup
-from shopperlens.report.page.sections import Card, Section, percent, series
+from shopperlens.report.page.sections import Card, Section, percent
 from shopperlens.rhythms.association import association
 
-LEVEL = 0.05
+LEVEL = 0.05  # the chance of calling any difference clear when there is none
+NOTICEABLE = 0.01  # a gain in accuracy that still shows as a whole percentage
 SIGNS = 4  # names shown for a class
 _TOO_SMALL = "Not shown: there are not two groups large enough to show."
 
@@ -31,9 +33,9 @@ def in_segments(segments: pd.Series | None, demographics: pd.DataFrame | None) -
     ]
     finding = "The segments show no clear difference in who their customers are."
     if len(differing):
-        most = f", most of all in {differing[0]}" * (len(differing) > 1)
+        most = f", most of all in {differing[0]}" if len(differing) > 1 else ""
         grid = grids[differing[0]]
-        finding = f"The segments differ in {series(differing)}{most}"
+        finding = f"The segments differ in {listed(differing)}{most}"
         finding += "." if grid is None else f": {_gap(grid)}"
     text = (
         "These are shares of the customers who gave each detail, so every column adds up to 100%. "
@@ -48,7 +50,9 @@ def predictions(fit: Fit[DemographicModel], demographics: pd.DataFrame | None) -
     if model is None or demographics is None:
         return Section(title, fit.notes[0])
     quality = model.quality_
-    signs = model.top_items(SIGNS, min(max(SMALLEST, quality["labels"].max() // 20), 100))
+    # A sign should be common enough to act on: bought by one labelled customer in 20, or by 100.
+    min_buyers = min(max(SMALLEST, quality["labels"].max() // 20), 100)
+    signs = model.top_items(SIGNS, min_buyers)
     signs = signs[~signs["source"].isin([HOUR, PRICE])]
     cards, gains = [], {}
     for name, labels in demographics.items():
@@ -65,7 +69,7 @@ def predictions(fit: Fit[DemographicModel], demographics: pd.DataFrame | None) -
         else:
             gains[name] = right - guessed
             text = "How often the answer is right."
-            if gains[name] < 0.01:
+            if gains[name] < NOTICEABLE:
                 text = "Receipts improve the odds for each customer, but seldom change the answer."
             shares = {"From receipts": right, f"Always saying “{sizes.idxmax()}”": guessed}
             mine = signs[(signs["attribute"] == name) & signs["class"].isin(large)]
@@ -76,8 +80,8 @@ def predictions(fit: Fit[DemographicModel], demographics: pd.DataFrame | None) -
             cards.append(Card(name, text, bars=pd.DataFrame({"share": shares}), facts=facts))
     finding = "These receipts do not reveal who a customer is, so nothing is inferred."
     if learned := quality.query("learned").index.tolist():
-        finding = f"What customers buy helps to tell {series(learned)}."
-    if gains and max(gains.values()) >= 0.01:
+        finding = f"What customers buy helps to tell {listed(learned)}."
+    if gains and max(gains.values()) >= NOTICEABLE:
         best = quality.loc[max(gains, key=gains.__getitem__)]
         finding += (
             f" For {best.name} the answer is right {percent(best['accuracy'])} of the time, "
@@ -97,7 +101,8 @@ def audience(
     learned = [] if model is None else model.quality_.query("learned").index
     mix = model.audience_of(scores.probabilities) if model and len(learned) else pd.DataFrame()
     cards = []
-    largest: dict[bool, list[str]] = {True: [], False: []}  # by whether it is an estimate
+    largest_estimated: list[str] = []
+    largest_declared: list[str] = []
     for name, labels in demographics.items():
         sizes = _sizes(labels)
         names = merged(sizes, _ordered(labels))
@@ -105,10 +110,8 @@ def audience(
             cards.append(Card(name, _TOO_SMALL))
             continue
         declared = sizes.groupby(names, sort=False).sum() / sizes.sum()
-        bars, text = (
-            declared.to_frame("share"),
-            f"Of those who gave it: {about(sizes.sum())} customers.",
-        )
+        bars = declared.to_frame("share")
+        text = f"Of those who gave it: {about(sizes.sum())} customers."
         estimated = name in learned and len(scores.table) - sizes.sum() >= SMALLEST
         if estimated:
             bars = mix.loc[name].groupby(names).sum().clip(upper=1).reindex(declared.index).dropna()
@@ -120,19 +123,21 @@ def audience(
             text = f"All customers: {about(sizes.sum())} gave it, and the rest are estimated."
         cards.append(Card(name, text, bars=bars))
         top = bars["share"].idxmax()
-        largest[estimated].append(f"{name} “{top}” ({percent(bars['share'][top])})")
-    if not (groups := largest[True] or largest[False]):
-        return Section(title, "Too few customers gave their details to describe the audience.")
-    among = "Across all customers, the largest groups are estimated to be"
-    if not largest[True]:
+        largest = largest_estimated if estimated else largest_declared
+        largest.append(f"{name} “{top}” ({percent(bars['share'][top])})")
+    if largest_estimated:
+        among = "Across all customers, the largest groups are estimated to be"
+        notes = ["Estimates add up each customer's chances of being in a group."]
+        if model and model.labelled_vs_rest_.get("unlike"):
+            notes.append(
+                "Customers who gave their details shop differently from the rest, so the estimates "
+                "are less certain than their ranges suggest."
+            )
+        return Section(title, f"{among} {listed(largest_estimated[:4])}.", notes, cards)
+    if largest_declared:
         among = "Among customers who gave their details, the largest groups are"
-    notes = ["Estimates add up each customer's chances of being in a group."] * bool(largest[True])
-    if largest[True] and model and model.labelled_vs_rest_.get("unlike"):
-        notes.append(
-            "Customers who gave their details shop differently from the rest, so the estimates "
-            "are less certain than their ranges suggest."
-        )
-    return Section(title, f"{among} {series(groups[:4])}.", notes, cards)
+        return Section(title, f"{among} {listed(largest_declared[:4])}.", cards=cards)
+    return Section(title, "Too few customers gave their details to describe the audience.")
 
 
 def _sizes(labels: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 MAX_PIVOT_RANK = 12  # the table of passive sets doubles with each component
-_BLOCK_ROUNDS = 5
+_BLOCK_ROUNDS = 5  # nearly every problem settles within these; the rest may be cycling
 
 
 def hals(gram: Tensor, target: Tensor, x: Tensor) -> Tensor:
@@ -32,13 +32,14 @@ def pivot(gram: Tensor, target: Tensor, x: Tensor) -> Tensor:
     exchange one variable a round, which cannot cycle. A passive set is a bit pattern.
     """
     runs, rank, problems = x.shape
-    norms = _diagonal(gram).sqrt()
+    norms = _diagonal(gram).sqrt()  # variables are scaled so that the Gram diagonal is 1
     unit = gram.double() / norms / norms.mT
     ridge = _ridge(unit, torch.finfo(x.dtype).eps ** 0.5)  # towards the previous solution
     table = _passive_set_table(unit, ridge).to(x.dtype)
     pull = (target / norms).addcmul_(x, ridge.to(x.dtype) * norms).mT.reshape(-1, rank)
     places = torch.arange(rank, dtype=torch.int32, device=x.device)
     bits = (2**places).to(x.dtype)
+    # A problem's `passive` is its matrix's number in the table: its run's first, plus its pattern.
     first = torch.arange(runs, dtype=torch.int32, device=x.device)[:, None] << rank
     passive = (first + (bits @ x.sign()).int()).flatten()
 
@@ -49,13 +50,15 @@ def pivot(gram: Tensor, target: Tensor, x: Tensor) -> Tensor:
     solution = latest = solve(passive, pull)
     unsettled = torch.arange(len(passive), device=x.device)
     for exchange in range(_BLOCK_ROUNDS + 4 * rank):
-        wrong = -(latest.clamp_max(0).sign_() @ bits).int()
+        wrong = -(latest.clamp_max(0).sign_() @ bits).int()  # the pattern of negative entries
         if x.is_cpu:  # a GPU would wait for this look, so it repeats the settled problems instead
             left = wrong.nonzero().squeeze(1)
             if not len(left):
                 break
             unsettled, wrong = unsettled[left], wrong[left]
-        passive[unsettled] ^= wrong if exchange < _BLOCK_ROUNDS else wrong & -wrong
+        if exchange >= _BLOCK_ROUNDS:
+            wrong = wrong & -wrong  # only its lowest bit
+        passive[unsettled] ^= wrong
         solution[unsettled] = latest = solve(passive[unsettled], pull[unsettled])
     kept = (passive.view(runs, 1, problems) >> places[:, None]).bitwise_and_(1)
     x.copy_(solution.view(runs, problems, rank).mT)

@@ -5,7 +5,9 @@ the literature). A factor is held as (runs, rank, length). An iteration reads th
 once for the loadings and once for both profiles, and gets the error from Gram matrices.
 """
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +20,11 @@ from shopperlens.common.products import SparseMatrix
 from shopperlens.rhythms.factorisation.nnls import hals
 
 Solver = Callable[[Tensor, Tensor, Tensor], Tensor]
-MAX_ITERATIONS = 500
+MAX_ITERATIONS = 500  # a run that needs more is reported as not converged
 CHECK_EVERY = 4  # iterations between looks at convergence, the only waits on the device
 TOLERANCE = 5e-7  # of the relative error, between looks
-_BATCH_CELLS = 2**22  # loadings held at once
+SMALL_ERROR = 0.1  # below this, float32 cannot see changes of `TOLERANCE`
+_BATCH_CELLS = 2**22  # loadings held at once: 16 MB, about a processor's cache
 
 
 class Cells:
@@ -79,37 +82,77 @@ class Runs(NamedTuple):
         return self.weekdays[runs], self.weeks[runs]
 
 
-class Batch:
-    """Runs in progress. Each step is pushed on in its own direction while that helps (Ang and
-    Gillis, 2019). Nothing in `step` waits for the device."""
+@dataclass
+class Descent:
+    """Runs in progress, along the first axis of every field.
 
-    def __init__(self, cells: Cells, weekdays: Tensor, weeks: Tensor, weights: Tensor) -> None:
+    Each step is pushed on in its own direction while that helps (Ang and Gillis, 2019).
+    """
+
+    places: Tensor  # each run's number among those that started
+    weights: Tensor  # runs x 1 x customers, or runs x 1 x 0 if all count once
+    total: Tensor  # the weighted sum of squares of the data
+    loadings: Tensor
+    weekdays: Tensor
+    weeks: Tensor
+    next_weekdays: Tensor  # the profiles pushed on, from which the next step starts
+    next_weeks: Tensor
+    push: Tensor  # how far, as a share of the last step
+    error: Tensor
+    checked: Tensor  # the error at the last look
+
+    @classmethod
+    def start(cls, cells: Cells, weekdays: Tensor, weeks: Tensor, weights: Tensor) -> "Descent":
+        """Runs that start from these profiles."""
         runs, rank, _ = weeks.shape
-        self.weekdays = self.next_weekdays = normalize(weekdays, dim=2)
-        self.weeks = self.next_weeks = normalize(weeks, dim=2)
-        self.weights = weights  # runs x 1 x customers, or runs x 1 x 0 if all count once
-        self.loadings = weeks.new_zeros(runs, rank, len(cells.squares))
-        self.push = weeks.new_full((runs, 1, 1), 0.5)
-        self.total = (weights @ cells.squares)[:, 0] if weights.numel() else weeks.new_ones(runs)
-        self.error = self.checked = weeks.new_zeros(runs, dtype=torch.float64)
-        self.places = torch.arange(runs, device=weeks.device)
+        weekdays, weeks = normalize(weekdays, dim=2), normalize(weeks, dim=2)
+        no_error = weeks.new_zeros(runs, dtype=torch.float64)
+        return cls(
+            places=torch.arange(runs, device=weeks.device),
+            weights=weights,
+            total=(weights @ cells.squares)[:, 0] if weights.numel() else weeks.new_ones(runs),
+            loadings=weeks.new_zeros(runs, rank, len(cells.squares)),
+            weekdays=weekdays,
+            weeks=weeks,
+            next_weekdays=weekdays,
+            next_weeks=weeks,
+            push=weeks.new_full((runs, 1, 1), 0.5),
+            error=no_error,
+            checked=no_error,
+        )
 
-    def step(self, cells: Cells, solve: Solver) -> None:
-        """Solve for the loadings, then the weekday profiles, then the week profiles."""
+    def only(self, runs: Tensor) -> "Descent":
+        """Those of the runs, by position."""
+        return Descent(*(getattr(self, field.name).index_select(0, runs) for field in fields(self)))
+
+    def step(self, cells: Cells, solve: Solver) -> tuple[Tensor, Tensor]:
+        """Solve for each factor in turn, and give the `moment` and `gram` of `Runs`.
+
+        A factor's Gram matrix is the elementwise product of the other two factors' own. Nothing
+        here waits for the device.
+        """
         weekdays, weeks, loadings = self.next_weekdays, self.next_weeks, self.loadings
         week_gram = weeks @ weeks.mT
         solve(weekdays @ weekdays.mT * week_gram, cells.over_days(weekdays, weeks), loadings)
+
         weighted = loadings * self.weights if self.weights.numel() else loadings
-        self.gram = weighted @ loadings.mT
-        self.moment = cells.over_customers(weighted).unflatten(2, (weeks.shape[2], -1))
-        target = (self.moment * weeks[..., None]).sum(2)
-        weekdays = solve(self.gram * week_gram, target, weekdays.clone())
-        gram = self.gram * (weekdays @ weekdays.mT)
-        target = (self.moment * weekdays[:, :, None]).sum(3)
+        loading_gram = weighted @ loadings.mT
+        moment = cells.over_customers(weighted).unflatten(2, (weeks.shape[2], -1))
+        target = (moment * weeks[..., None]).sum(2)
+        weekdays = solve(loading_gram * week_gram, target, weekdays.clone())
+
+        gram = loading_gram * (weekdays @ weekdays.mT)
+        target = (moment * weekdays[:, :, None]).sum(3)
         weeks = solve(gram, target, weeks.clone())
 
+        # |data - fit|² = |data|² - sum of weeks * (2 target - gram weeks)
         explained = weeks * torch.baddbmm(target, gram, weeks, beta=2, alpha=-1)
-        error = (1 - explained.sum((1, 2), dtype=torch.float64) / self.total).clamp_min(0).sqrt()
+        unexplained = 1 - explained.sum((1, 2), dtype=torch.float64) / self.total
+        self._advance(weekdays, weeks, unexplained.clamp_min(0).sqrt())
+        return moment, loading_gram
+
+    def _advance(self, weekdays: Tensor, weeks: Tensor, error: Tensor) -> None:
+        """The push grows slowly while the error falls. If it rises, the push rests and shrinks."""
         better = (error <= self.error)[:, None, None]
         push = self.push * better
         self.next_weekdays = weekdays.lerp(self.weekdays, -push).clamp_min_(0)
@@ -117,25 +160,26 @@ class Batch:
         self.push = torch.where(better, (self.push * 1.1).clamp_max(0.9), self.push / 1.5)
         self.weekdays, self.weeks, self.error = weekdays, weeks, error
 
-    def finish(self, cells: Cells, solve: Solver, max_iterations: int) -> list[Tensor]:
-        """Step until every run has converged, dropping each as it does. Gives `Runs`' fields."""
-        done = []
-        for iteration in range(1, max_iterations + 1):
-            self.step(cells, solve)
-            if iteration % CHECK_EVERY and iteration < max_iterations:
-                continue
-            converged = (self.error - self.checked).abs() < TOLERANCE
-            self.checked = self.error
-            leaving = converged | (iteration == max_iterations)
-            if leaving.any():
-                result = self.weekdays, self.weeks, self.moment, self.gram, self.error, converged
-                done.append([value[leaving] for value in (*result, self.places)])
-                staying = (~leaving).nonzero().squeeze(1)
-                if not len(staying):
-                    break
-                vars(self).update({k: v.index_select(0, staying) for k, v in vars(self).items()})
-        *fields, places = map(torch.cat, zip(*done, strict=True))
-        return [field[places.argsort()] for field in fields]
+
+def _finish(going: Descent, cells: Cells, solve: Solver, max_iterations: int) -> list[Tensor]:
+    """Step until every run has converged, dropping each as it does. Gives the fields of `Runs`."""
+    done, places = [], []
+    for iteration in range(1, max_iterations + 1):
+        moment, gram = going.step(cells, solve)
+        if iteration % CHECK_EVERY and iteration < max_iterations:
+            continue
+        converged = (going.error - going.checked).abs() < TOLERANCE
+        going.checked = going.error
+        leaving = converged | (iteration == max_iterations)
+        if leaving.any():
+            result = going.weekdays, going.weeks, moment, gram, going.error, converged
+            done.append([field[leaving] for field in result])
+            places.append(going.places[leaving])
+            if leaving.all():
+                break
+            going = going.only((~leaving).nonzero().squeeze(1))
+    order = torch.cat(places).argsort()
+    return [torch.cat(parts)[order] for parts in zip(*done, strict=True)]
 
 
 def random_starts(
@@ -159,15 +203,13 @@ def factorise(
     runs, rank, _ = weeks.shape
     times = np.empty((runs, 1, 0)) if weights is None else weights[:, None].astype(float)
     size = max(1, _BATCH_CELLS // (rank * max(cells.matrix.shape)))
-    batches = [
-        Batch(cells, *(cells.put(given[part]) for given in (weekdays, weeks, times))).finish(
-            cells, solve, max_iterations
-        )
-        for part in np.array_split(np.arange(runs), -(-runs // size))
-    ]
+    batches = []
+    for part in np.array_split(np.arange(runs), math.ceil(runs / size)):
+        starts = cells.put(weekdays[part]), cells.put(weeks[part]), cells.put(times[part])
+        batches.append(_finish(Descent.start(cells, *starts), cells, solve, max_iterations))
     *numbers, converged = (torch.cat(field).cpu() for field in zip(*batches, strict=True))
     found = Runs._make([*(field.double().numpy() for field in numbers), converged.numpy()])
-    if cells.dtype == torch.float32 and found.error.min() < 0.1:  # too small for float32 to see
+    if cells.dtype == torch.float32 and found.error.min() < SMALL_ERROR:
         exact = Cells(cells.matrix, cells.device, torch.float64)
         return factorise(exact, found.weekdays, found.weeks, solve, max_iterations, weights)
     return found
@@ -183,7 +225,7 @@ def settle(
     processors: enough to change a printed figure or a customer's segment.
     """
     cells = Cells(matrix, torch.device("cpu"), torch.float64)
-    run = Batch(cells, *map(cells.put, [weekdays[None], weeks[None], np.empty((1, 1, 0))]))
+    run = Descent.start(cells, *map(cells.put, [weekdays[None], weeks[None], np.empty((1, 1, 0))]))
     for _ in range(steps):
         run.step(cells, hals)
     return run.weekdays[0].numpy(), run.weeks[0].numpy()

@@ -10,14 +10,14 @@ import torch
 from scipy import sparse
 
 from shopperlens.common.device import resolve_device
-from shopperlens.common.threads import one_blas_thread
+from shopperlens.common.threads import one_thread
 from shopperlens.rhythms.components import Rhythms, calendar, regress
 from shopperlens.rhythms.factorisation.diagnostics import core_consistency, degeneracy, factor_match
 from shopperlens.rhythms.factorisation.parafac import Cells, Runs, factorise, random_starts, settle
 from shopperlens.rhythms.factorisation.sweep import as_ranks, rank_sweep
 from shopperlens.rhythms.tensor import as_tensor
 
-SAMPLE = 20_000
+EVIDENCE_CUSTOMERS = 20_000
 MIN_GAIN = 0.01
 MIN_MATCH = 0.8
 MAX_DEGENERACY = 0.98
@@ -41,7 +41,7 @@ class RankChoice:
         return f"RankChoice({self.rank}: {', '.join(self.rhythms.names)})"
 
 
-@one_blas_thread()
+@one_thread()
 def choose_rank(
     tensor: Any,
     ranks: Iterable[int] = range(1, 7),
@@ -49,7 +49,7 @@ def choose_rank(
     seed: int = 0,
     device: str = "auto",
     bootstraps: int = 100,
-    sample: int = SAMPLE,
+    sample: int = EVIDENCE_CUSTOMERS,
 ) -> RankChoice:
     """Choose the number of rhythms. 1 means that there is none beyond one common pattern.
 

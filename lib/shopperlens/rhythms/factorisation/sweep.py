@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from shopperlens.common.device import resolve_device
 from shopperlens.common.errors import InputError
-from shopperlens.common.threads import one_blas_thread
+from shopperlens.common.threads import one_thread
 from shopperlens.rhythms.components import Rhythms
 from shopperlens.rhythms.factorisation.diagnostics import core_consistency
 from shopperlens.rhythms.factorisation.nnls import MAX_PIVOT_RANK, SOLVERS
@@ -25,7 +25,7 @@ from shopperlens.rhythms.factorisation.parafac import (
 )
 from shopperlens.rhythms.tensor import WeeklyTensor, as_tensor
 
-PAPER_THRESHOLD = 85
+PAPER_THRESHOLD = 85  # of mean core consistency, as Matsui et al. set it
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +60,7 @@ class Sweep:
         return Rhythms.from_profiles(self.tensor, *runs.profiles(runs.best))
 
 
-@one_blas_thread()
+@one_thread()
 def rank_sweep(
     tensor: Any,
     ranks: Iterable[int] = range(1, 7),
@@ -104,7 +104,7 @@ def as_ranks(ranks: Iterable[int]) -> list[int]:
     return sorted(set(ranks))
 
 
-def summarise(table: pd.DataFrame) -> pd.DataFrame:
+def by_rank(table: pd.DataFrame) -> pd.DataFrame:
     """A row a rank of `Sweep.table`, with the mean core consistency and its 95% t interval."""
     runs = table.groupby("rank")
     consistency = runs["core_consistency"]

@@ -8,19 +8,19 @@ from sklearn.metrics import silhouette_score
 
 from shopperlens.common.errors import InputError
 
-SAMPLE = 4000  # its distance matrix takes 128 MB
+MAX_POINTS = 4000  # its distance matrix takes 128 MB
 
 
 def k_medoids(points: np.ndarray, k: int, seed: int = 0, starts: int = 5) -> np.ndarray:
     """The row numbers of `k` points that minimise the sum of distances to the nearest of them.
 
-    Above `SAMPLE` points, the medoids are those of a random sample.
+    Above `MAX_POINTS` points, the medoids are those of a random sample.
 
     >>> k_medoids(np.array([[0.0], [1], [2], [10], [11], [12]]), 2)
     array([1, 4])
     """
     rng = np.random.default_rng(seed)
-    rows = sample_rows(len(points), SAMPLE, rng)
+    rows = sample_rows(len(points), MAX_POINTS, rng)
     _, distinct = np.unique(points[rows], axis=0, return_index=True)
     if k not in range(1, len(distinct) + 1):
         raise InputError(

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from shopperlens.common.errors import InputError
-from shopperlens.common.threads import one_blas_thread
+from shopperlens.common.threads import one_thread
 from shopperlens.data.tables.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.components import Rhythms
 from shopperlens.rhythms.names import name_segments
@@ -21,13 +21,14 @@ from shopperlens.rhythms.segmentation.clustering import (
 from shopperlens.rhythms.segmentation.segments import Segments, nearest, steady_shares
 from shopperlens.rhythms.tensor import count_days
 
-MIN_STABILITY = 0.7
-MAX_VOLUME_EXPLAINED = 0.1
-PRIOR_VISITS = (3, 4, 6, 8, 12, 16, 24, 32)
-_JUDGED, _RESAMPLES = 2000, 10
+MIN_STABILITY = 0.7  # an adjusted Rand index at which about nine in ten keep their segment
+MAX_VOLUME_EXPLAINED = 0.1  # past this, segments start to mean heavy against light
+PRIOR_VISITS = (3, 4, 6, 8, 12, 16, 24, 32)  # from 3, so that two visits never make a habit
+PER_SEGMENT = 5  # the fewest customers, on average, that can place a medoid
+_JUDGED, _RESAMPLES = 2000, 10  # customers and refits behind the evidence, to bound its time
 
 
-@one_blas_thread()
+@one_thread()
 def segment(rhythms: Rhythms, receipts: Receipts, k: int | None = None, seed: int = 0) -> Segments:
     """Group the customers in `receipts` by k-medoids on their shares of each rhythm.
 
@@ -77,14 +78,22 @@ def _choose(
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """The medoids for the best k, from early to late in the week, and the evidence for each k."""
     rank = points.shape[1]
-    most = min(rank + 3, len(points) // 5, len(np.unique(points, axis=0)))
-    tried = [k] if k is not None else range(max(min(rank, most), 2), most + 1) or [1]
+    tried = [k] if k is not None else _worth_trying(points)
     found = [points[k_medoids(points, count, seed)] for count in tried]
     evidence = pd.DataFrame([_judge(points, log_volume, centres, seed) for centres in found])
     stable = evidence["stability"] >= MIN_STABILITY
     sound = stable & (evidence["volume_explained"] < MAX_VOLUME_EXPLAINED)
-    best = found[np.lexsort([evidence["silhouette"].fillna(-1), stable, sound])[-1]]
+    ranked = np.lexsort([evidence["silhouette"].fillna(-1), stable, sound])  # the last key first
+    best = found[ranked[-1]]
     return best[np.argsort(best @ np.arange(rank), kind="stable")], evidence
+
+
+def _worth_trying(points: np.ndarray) -> list[int]:
+    """From the rank to the rank plus 3, as far as the customers allow."""
+    rank = points.shape[1]
+    most = min(rank + 3, len(points) // PER_SEGMENT, len(np.unique(points, axis=0)))
+    fewest = max(min(rank, most), 2)
+    return list(range(fewest, most + 1)) or [1]
 
 
 def _prior_visits(rhythms: Rhythms, daily: Counts, typical: np.ndarray) -> float:
@@ -123,5 +132,6 @@ def _judge(
 
 def alternate_weeks(daily: Counts) -> tuple[Counts, Counts]:
     """The odd weeks and the even weeks."""
-    odd = (daily.keys - pd.Timestamp("2001-01-01")).days // 7 % 2 == 1
+    a_monday = pd.Timestamp("2001-01-01")
+    odd = (daily.keys - a_monday).days // 7 % 2 == 1
     return daily.select(keys=daily.keys[odd]), daily.select(keys=daily.keys[~odd])

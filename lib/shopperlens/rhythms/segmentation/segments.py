@@ -71,9 +71,8 @@ def steady_shares(
     """
     volume, visits = loadings.sum(axis=1), np.zeros(len(loadings))
     placed = volume > 0
-    np.divide(
-        daily.matrix.sum(axis=1) ** 2, daily.matrix.power(2).sum(axis=1), visits, where=placed
-    )
+    sums, squares = daily.matrix.sum(axis=1), daily.matrix.power(2).sum(axis=1)
+    visits[placed] = sums[placed] ** 2 / squares[placed]
     own = loadings * (visits / np.where(placed, volume, 1))[:, None]
     return (own + prior_visits * typical) / (visits + prior_visits)[:, None]
 

@@ -1,80 +1,110 @@
 """One evaluator and one tuner for every model."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, groupby
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
+from shopperlens.common.device import resolve_device
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.metrics import probability_scores, scores
 from shopperlens.demographics.model import Model, fit_together
-from shopperlens.study.comparing.splits import Split, inner
+from shopperlens.study.comparing.splits import Split
+from shopperlens.study.stages.parallel import run_jobs
+
+# Fits in one job, which neural models train as one batch of replicas. On a CPU, larger batches
+# gain little and leave workers idle. Neither number may follow the count of workers, since a
+# batch's members decide its rounding.
+CPU_BATCH, GPU_BATCH = 5, 30
 
 Grid = dict[str, list[Any]]
-FITS_AT_ONCE = 30
-VALIDATION = 0.25  # of the known labels, when tuning
+Finding = TypeVar("Finding")
 
 
-def fitted(
-    models: Model | Sequence[Model], baskets: Baskets, splits: list[Split]
-) -> Iterator[tuple[Split, Model]]:
-    """Fit a model, or one a split, to each split's known labels, with a seed of its own."""
-    models = [models] * len(splits) if isinstance(models, Model) else models
-    for start in range(0, len(splits), FITS_AT_ONCE):
-        some = splits[start : start + FITS_AT_ONCE]
-        copies = [clone(model) for model in models[start : start + FITS_AT_ONCE]]
-        for model, split in zip(copies, some, strict=True):
-            if hasattr(model, "seed"):
-                model.seed += split.number
-        fit_together(copies, baskets, [split.known for split in some])
-        yield from zip(some, copies, strict=True)
+class Trial(NamedTuple):
+    """A model to fit to a split's known labels."""
+
+    model: Model
+    split: Split
 
 
-def evaluate(
-    models: Model | Sequence[Model], baskets: Baskets, splits: list[Split]
-) -> pd.DataFrame:
-    """A row of scores a split, in `block` 0, and one for each of its blocks."""
-    rows = []
-    for split, model in fitted(models, baskets, splits):
-        chances = model.predict_proba(baskets.only(split.scored.index))
-        guesses = model.decide(chances).reindex(columns=split.scored.columns)
-        about = {"task": split.task, "share": split.share, "split": split.number}
-        about |= {"overlap": split.overlap, "known": len(split.known)}
-        for block, truth in enumerate(split.blocks(split.scored)):
-            values = {**scores(truth, guesses), **probability_scores(truth, chances)}
-            rows.append(about | {"block": block} | values)
+def trials_of(model: Model, splits: Sequence[Split]) -> list[Trial]:
+    """One model on each of the splits."""
+    return [Trial(model, split) for split in splits]
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Fits trials to one set of counted receipts, in up to `workers` processes."""
+
+    baskets: Baskets
+    workers: int = 1
+
+    def examine(
+        self, trials: Sequence[Trial], look: Callable[[Model, Split, Baskets], Finding]
+    ) -> list[Finding]:
+        """What `look` finds in each trial's fitted model. Models stay in their processes."""
+        on_gpu = any(_on_gpu(trial.model) for trial in trials)
+        size = GPU_BATCH if on_gpu else CPU_BATCH
+        jobs, names = [], {}
+        for kind, group in groupby(trials, key=lambda trial: type(trial.model)):
+            alike = list(group)
+            names[kind] = kind.__name__.strip("_")
+            for start in range(0, len(alike), size):
+                jobs.append(partial(_fit_batch, alike[start : start + size], self.baskets, look))
+        title = f"{len(trials)} fits of {', '.join(names.values())}"
+        return list(chain.from_iterable(run_jobs(jobs, 1 if on_gpu else self.workers, title)))
+
+    def evaluate(self, trials: Sequence[Trial]) -> list[pd.DataFrame]:
+        """For each trial, a row of scores in `block` 0, and one for each of its split's blocks."""
+        return self.examine(trials, _score)
+
+    def tune(self, trials: Sequence[Trial], grid: Grid) -> list[Model]:
+        """Each trial's model, at the settings with the lowest log loss on its split."""
+        settings = list(ParameterGrid(grid))
+        tries = [
+            Trial(clone(model).set_params(**setting), split)
+            for setting in settings
+            for model, split in trials
+        ]
+        losses = self.examine(tries, _log_loss) if len(settings) > 1 else np.zeros(len(tries))
+        best = np.reshape(losses, (len(settings), len(trials))).argmin(axis=0)
+        return [tries[setting * len(trials) + place].model for place, setting in enumerate(best)]
+
+
+def _on_gpu(model: Model) -> bool:
+    return resolve_device(model.get_params().get("device", "cpu")).type == "cuda"
+
+
+def _fit_batch(
+    trials: list[Trial], baskets: Baskets, look: Callable[[Model, Split, Baskets], Finding]
+) -> list[Finding]:
+    """Fit copies of the trials' models, each with a seed of its own, and look at them."""
+    models, splits = [clone(trial.model) for trial in trials], [trial.split for trial in trials]
+    for model, split in zip(models, splits, strict=True):
+        if "seed" in model.get_params():
+            model.seed += split.number
+    fit_together(models, baskets, [split.known for split in splits])
+    return [look(model, split, baskets) for model, split in zip(models, splits, strict=True)]
+
+
+def _score(model: Model, split: Split, baskets: Baskets) -> pd.DataFrame:
+    chances = model.predict_proba(baskets.only(split.scored.index))
+    guesses = model.decide(chances).reindex(columns=split.scored.columns)
+    about = {**split.about, "known": len(split.known)}
+    rows = [
+        {**about, "block": block, **scores(truth, guesses), **probability_scores(truth, chances)}
+        for block, truth in enumerate(split.blocks(split.scored))
+    ]
     return pd.DataFrame(rows)
 
 
-def tune(models: Sequence[Model], grid: Grid, baskets: Baskets, trials: list[Split]) -> list[Model]:
-    """For each model and its validation split, the settings with the lowest log loss."""
-    settings, candidates, losses = list(ParameterGrid(grid)), [], []
-    for setting in settings:
-        candidates.append([clone(model).set_params(**setting) for model in models])
-        if len(settings) == 1:
-            return candidates[0]
-        losses.append(
-            [
-                probability_scores(
-                    trial.scored, fit.predict_proba(baskets.only(trial.scored.index))
-                )["log loss"]
-                for trial, fit in fitted(candidates[-1], baskets, trials)
-            ]
-        )
-    return [candidates[best][k] for k, best in enumerate(np.argmin(losses, axis=0))]
-
-
-def tuned(model: Model, grids: list[Grid], baskets: Baskets, splits: list[Split]) -> list[Model]:
-    """A model for each split, tuned on one validation split inside its known labels.
-
-    Cross-validation scores every customer somewhere, so no single tuning could serve all folds.
-    Grids are searched one after another.
-    """
-    trials = [inner(split.known, split.number, VALIDATION) for split in splits]
-    models = [model] * len(splits)
-    for grid in grids:
-        models = tune(models, grid, baskets, trials)
-    return models
+def _log_loss(model: Model, split: Split, baskets: Baskets) -> float:
+    chances = model.predict_proba(baskets.only(split.scored.index))
+    return probability_scores(split.scored, chances)["log loss"]

@@ -15,7 +15,8 @@ def interval(runs: pd.DataFrame, metric: str) -> pd.Series:
     """`mean`, `low` and `high` of one model's runs on one task."""
     whole, blocks = runs[runs["block"] == 0], runs[runs["block"] > 0]
     values = whole[metric].dropna()
-    variance = values.var() * (1 / max(len(values), 1) + whole["overlap"].iloc[0])
+    overlap = whole["overlap"].iloc[0]
+    variance = values.var() * (1 / max(len(values), 1) + overlap)
     freedom = len(values) - 1
     if len(blocks):  # one fixed test set: add what its blocks say of sampling its customers
         means = blocks.groupby("block")[metric].mean()
@@ -26,7 +27,7 @@ def interval(runs: pd.DataFrame, metric: str) -> pd.Series:
 
 def summarise(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:
     """`interval` for each group, in order of appearance."""
-    return runs.groupby(by, sort=False).apply(lambda group: interval(runs.loc[group.index], metric))
+    return runs.groupby(by, sort=False)[list(runs)].apply(interval, metric)
 
 
 def difference(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> pd.Series:
@@ -35,20 +36,21 @@ def difference(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> pd.Ser
     return interval(paired.dropna().reset_index(), metric)
 
 
-def against(runs: pd.DataFrame, reference: str, metrics: list[str]) -> pd.DataFrame:
-    """Each model minus the reference model, as text."""
+def differences(runs: pd.DataFrame, reference: str, metric: str) -> pd.DataFrame:
+    """A row a model: the `difference` of that model minus the reference model."""
     models = dict(list(runs.groupby("model", sort=False)))
     base = models.pop(reference)
-    rows = {
-        name: {metric: signed(difference(own, base, metric)) for metric in metrics}
-        for name, own in models.items()
-    }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+    rows = {name: difference(own, base, metric) for name, own in models.items()}
+    return pd.DataFrame(rows, ["mean", "low", "high"]).T.rename_axis("model")
+
+
+def against(runs: pd.DataFrame, reference: str, metrics: list[str]) -> pd.DataFrame:
+    """`differences` as text, a column a metric."""
+    return pd.DataFrame({m: differences(runs, reference, m).apply(signed, axis=1) for m in metrics})
 
 
 def table(runs: pd.DataFrame, metrics: list[str], by: list[str]) -> pd.DataFrame:
     """A column a metric, each cell `mean ± margin`."""
-    runs = runs.reset_index(drop=True)
     return pd.DataFrame({m: summarise(runs, m, by).apply(plus_minus, axis=1) for m in metrics})
 
 
@@ -59,9 +61,12 @@ def plus_minus(ends: pd.Series) -> str:
 
 def signed(ends: pd.Series) -> str:
     """A difference as `-0.004 (-0.009 to +0.001)`."""
-    return "{:+.3f} ({:+.3f} to {:+.3f})".format(*(ends[["mean", "low", "high"]].round(3) + 0.0))
+    mean, low, high = ends[["mean", "low", "high"]].round(3) + 0.0  # -0.0 becomes 0.0
+    return f"{mean:+.3f} ({low:+.3f} to {high:+.3f})"
 
 
 def in_words(ends: pd.Series) -> str:
     """What a difference's interval allows one to say of the first against the second."""
-    return "lower" if ends["high"] < 0 else "higher" if ends["low"] > 0 else "not clearly different"
+    if ends["high"] < 0:
+        return "lower"
+    return "higher" if ends["low"] > 0 else "not clearly different"

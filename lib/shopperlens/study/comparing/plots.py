@@ -1,5 +1,6 @@
 """Figures that compare models. A model keeps its colour and its marker in all of them."""
 
+import math
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from shopperlens.common.style import GREY, PALETTE
-from shopperlens.study.comparing.intervals import difference, summarise
+from shopperlens.study.comparing.intervals import differences, summarise
 
 LOOKS = {
     "POP": (PALETTE[7], "X"),
@@ -36,14 +37,15 @@ AXES = {
 
 def look(model: str) -> dict[str, Any]:
     """A model's colour and marker."""
-    colour, marker = LOOKS.get(model, (PALETTE[zlib.crc32(model.encode()) % len(PALETTE)], "h"))
+    by_name = PALETTE[zlib.crc32(model.encode()) % len(PALETTE)]  # for a model that a user adds
+    colour, marker = LOOKS.get(model, (by_name, "h"))
     return {"color": colour, "marker": marker}
 
 
 def panels(title: str, count: int, height: float = 3.6, **shared: Any) -> tuple[Figure, list[Axes]]:
     """A titled figure of `count` panels, at most four to a row."""
     across = min(count, 4)
-    down = -(-count // across)
+    down = math.ceil(count / across)
     size = (max(7, 1.5 + 2.7 * across), height * down)
     figure, axes = plt.subplots(down, across, figsize=size, squeeze=False, **shared)
     for spare in axes.flat[count:]:
@@ -73,11 +75,9 @@ def plot_scores(runs: pd.DataFrame, metrics: list[str], title: str) -> Figure:
 
 def plot_differences(runs: pd.DataFrame, reference: str, metrics: list[str], title: str) -> Figure:
     """Each model minus the reference, paired by split, with 95% intervals."""
-    models = dict(list(runs.groupby("model", sort=False)))
-    base = models.pop(reference)
-    figure, axes = panels(title, len(metrics), 1.7 + 0.3 * len(models), sharey=True)
+    figure, axes = panels(title, len(metrics), 1.4 + 0.3 * runs["model"].nunique(), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
-        dots(pd.DataFrame({n: difference(own, base, metric) for n, own in models.items()}).T, ax)
+        dots(differences(runs, reference, metric), ax)
         ax.axvline(0, color="black", linewidth=0.8)
         ax.set_xlabel(AXES[metric])
     figure.supxlabel(f"Each row minus “{reference}”, with its 95% interval", fontsize="medium")
@@ -90,10 +90,9 @@ def plot_by_share(
     """The paper's Figure 3: scores against the share of labels observed."""
     figure, axes = panels(title, len(metrics), 5)
     figure.set_figwidth(4 * len(metrics))
+    shares = runs.groupby("share")["share"].first()
     for ax, metric in zip(axes, metrics, strict=True):
-        _curves(
-            runs, metric, runs.groupby("share")["share"].first(), lambda x, k: x + 0.006 * k, ax
-        )
+        _curves(runs, metric, shares, lambda x, k: x + 0.006 * k, ax)
         if published is not None:
             for (share, model), value in published[metric].items():
                 ax.scatter(
@@ -113,12 +112,10 @@ def plot_by_share(
             xlabel="Share of labels observed", ylim=(max(0, shown.min() - room), shown.max() + room)
         )
         ax.xaxis.set_major_formatter(PercentFormatter(1))
-    _legend(
-        figure,
-        axes[0],
-        "Bars: 95% intervals, cut at the frame"
-        + ". Hollow marks: published" * (published is not None),
-    )
+    note = "Bars: 95% intervals, cut at the frame"
+    if published is not None:
+        note += ". Hollow marks: published"
+    _legend(figure, axes[0], note)
     return figure
 
 

@@ -1,22 +1,25 @@
 """A data set's splits, and the runs that the notebooks make on them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from shopperlens.data.tables.counts import within
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.model import Model
+from shopperlens.demographics.neural.models import Neural
 from shopperlens.study.comparing import splits
-from shopperlens.study.comparing.experiments import Grid, evaluate, tune, tuned
-from shopperlens.study.datasets.entries import load_tables, test_customers
+from shopperlens.study.comparing.experiments import Evaluator, Grid, Trial, trials_of
+from shopperlens.study.datasets.entries import open_dataset
 from shopperlens.study.stages.study import Study
 
 MIN_LABELLED = 150  # so that a tenth of the labels is still something to learn from
+VALIDATION = 0.25  # of a fold's known labels: enough to choose among six settings
 PAPER, TUNED = "paper", "tuned"
-SETTINGS = {
+SETTINGS = {  # task, share of labels, and how the model was set
     "New user": (splits.NEW_USER, 1.0, PAPER),
     "Partial label, 50%": (splits.PARTIAL, 0.5, PAPER),
     "New user, tuned": (splits.NEW_USER, 1.0, TUNED),
@@ -33,11 +36,21 @@ class Protocol:
     seed: int
     device: str = "auto"
     test: pd.Index | None = None
+    workers: int = 1
 
     @cached_property
     def baskets(self) -> Baskets:
-        """The labelled customers' counts."""
-        return Baskets(self.receipts, self.demographics.index)
+        """The labelled customers' counts, all made here so that no worker makes them again."""
+        labelled = within(self.receipts["customer"], self.demographics.index)
+        baskets = Baskets(self.receipts[labelled])
+        for source in baskets.sources:
+            baskets.counts(source)
+        return baskets
+
+    @property
+    def evaluator(self) -> Evaluator:
+        """What fits models to those counts."""
+        return Evaluator(self.baskets, self.workers)
 
     @cached_property
     def labels(self) -> pd.DataFrame:
@@ -62,46 +75,61 @@ class Protocol:
     @property
     def note(self) -> str:
         """The protocol in a sentence, for the caption of every table."""
-        count, repeats, labelled = (
-            self.settings["folds"],
-            self.settings["repeats"],
-            len(self.labels),
-        )
-        if self.test is not None:
-            known = len(self.new_user[0].known)
-            sizes = f"{known - round(known / 9):,} / {round(known / 9):,} / {labelled - known:,}"
-            return f"The paper's split of {sizes} customers, under {count} seeds."
-        return (
-            f"On {labelled:,} labelled customers, not the paper's split of 56,028; new users are "
-            f"cross-validated ({count} folds, {repeats} times over)."
-        )
+        folds, repeats = self.settings["folds"], self.settings["repeats"]
+        if self.test is None:
+            return (
+                f"On {len(self.labels):,} labelled customers, not the paper's split of 56,028; "
+                f"new users are cross-validated ({folds} folds, {repeats} times over)."
+            )
+        known, scored = len(self.new_user[0].known), len(self.new_user[0].scored)
+        stopping = round(known * Neural.validation)
+        sizes = f"{known - stopping:,} / {stopping:,} / {scored:,}"
+        return f"The paper's split of {sizes} customers, under {folds} seeds."
 
     def baseline(self, model: Model, grid: Grid) -> pd.DataFrame:
         """A tuned model on both tasks. One tuning, on labels never scored, serves all masks."""
-        trial = splits.inner(splits.reserve(self.labels, self.seed), 0, validation=0.5)
-        (best,) = tune([model], grid, self.baskets, [trial])
-        partial = evaluate(best, self.baskets, self.partial)
-        runs = pd.concat([self.tuned(model, grid), _named(partial, model, TUNED)])
-        return runs.reset_index(drop=True)
+        reserved = splits.inner(splits.reserve(self.labels, self.seed), 0, validation=0.5)
+        (best,) = self.evaluator.tune([Trial(model, reserved)], grid)
+        trials = self._best_by_fold(model, [grid]) + trials_of(best, self.partial)
+        return self.runs(trials, TUNED)
 
     def neural(self, model: Model, grid: Grid, observed: list[float] | None = None) -> pd.DataFrame:
         """A model as it is set on both tasks, and tuned on the new-user task."""
         partial = [split for split in self.partial if observed is None or split.share in observed]
-        runs = evaluate(model, self.baskets, self.new_user + partial)
-        return pd.concat([_named(runs, model, PAPER), self.tuned(model, grid)], ignore_index=True)
+        as_set = self.runs(trials_of(model, self.new_user + partial), PAPER)
+        return pd.concat([as_set, self.at_its_best(model, grid)], ignore_index=True)
 
-    def tuned(self, model: Model, *grids: Grid) -> pd.DataFrame:
-        """A model tuned and scored on the new-user task."""
-        models = tuned(model, list(grids), self.baskets, self.new_user)
-        return _named(evaluate(models, self.baskets, self.new_user), model, TUNED)
+    def at_its_best(self, model: Model, *grids: Grid) -> pd.DataFrame:
+        """A model on the new-user task, tuned over one grid after another."""
+        return self.runs(self._best_by_fold(model, grids), TUNED)
 
     def compare(
         self, models: Mapping[str, Model], shares: list[float] | None = None
     ) -> pd.DataFrame:
         """Named models, as they are set, on the new-user task with these shares of its labels."""
         thin = splits.thinned(self.new_user, shares or [1.0])
-        runs = [_named(evaluate(m, self.baskets, thin), name, PAPER) for name, m in models.items()]
-        return pd.concat(runs, ignore_index=True)
+        trials = [trial for model in models.values() for trial in trials_of(model, thin)]
+        return self.runs(trials, PAPER, names=[name for name in models for _ in thin])
+
+    def runs(
+        self, trials: list[Trial], setting: str, names: list[str] | None = None
+    ) -> pd.DataFrame:
+        """The trials' scores as one table, each under its name or else its model's class."""
+        names = names or [type(trial.model).__name__ for trial in trials]
+        keys = [(name, setting) for name in names]
+        table = pd.concat(self.evaluator.evaluate(trials), keys=keys, names=["model", "setting"])
+        return table.reset_index(["model", "setting"]).reset_index(drop=True)
+
+    def _best_by_fold(self, model: Model, grids: Sequence[Grid]) -> list[Trial]:
+        """Tune inside each fold's known labels.
+
+        Cross-validation scores every customer somewhere, so no single tuning could serve all folds.
+        """
+        inner = [splits.inner(fold.known, fold.number, VALIDATION) for fold in self.new_user]
+        models = [model] * len(inner)
+        for grid in grids:
+            models = self.evaluator.tune(list(map(Trial, models, inner)), grid)
+        return list(map(Trial, models, self.new_user))
 
     def build(self, kind: type[Model], **settings: Any) -> Model:
         """A model with this study's seed and device, where it takes them."""
@@ -116,16 +144,16 @@ class Protocol:
 
 def open_protocol(study: Study, all_columns: bool = False) -> Protocol:
     """The protocol of a notebook's data set. The notebook ends here if it cannot have one."""
-    receipts, demographics = load_tables(study.entry, study.project)
-    study.require("item" in receipts, "the receipts have no item column.")
-    labelled = pd.DataFrame() if demographics is None else demographics.dropna(how="all")
+    data = open_dataset(study.entry, study.project)
+    study.require("item" in data.receipts, "the receipts have no item column.")
+    labelled = pd.DataFrame() if data.demographics is None else data.demographics.dropna(how="all")
     study.require(
         len(labelled) >= MIN_LABELLED,
         f"it needs the demographics of {MIN_LABELLED} customers or more.",
     )
-    test = test_customers(study.entry, labelled.index)
+    settings = study.settings("splits")
     protocol = Protocol(
-        receipts, labelled, study.settings("splits"), study.seed, study.device, test
+        data.receipts, labelled, settings, study.seed, study.device, data.test, study.workers
     )
     return protocol if all_columns else protocol.for_papers(study.entry.get("paper_item", "item"))
 
@@ -136,8 +164,3 @@ def runs_in(runs: pd.DataFrame, setting: str) -> pd.DataFrame:
     always_tuned = runs.groupby("model")["setting"].transform("nunique") == 1
     wanted = (runs["setting"] == kind) | always_tuned
     return runs[wanted & (runs["task"] == task) & (runs["share"] == share)]
-
-
-def _named(runs: pd.DataFrame, model: Model | str, setting: str) -> pd.DataFrame:
-    name = model if isinstance(model, str) else type(model).__name__
-    return pd.concat([pd.DataFrame({"model": name, "setting": setting}, runs.index), runs], axis=1)

@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from shopperlens.data.tables.counts import within
+
 NEW_USER, PARTIAL = "new user", "partial label"
-BLOCKS = 10
+BLOCKS = 10  # of a fixed test set: enough for a variance, and each still large enough to score
 RESERVED = 0.2  # of customers, whose labels tune the partial-label task and are never scored in it
+# Second words of the seeds, so that no two kinds of split draw the same numbers.
+_RESERVING, _VALIDATING, _THINNING, _MASKING = 1, 2, 3, 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,16 @@ class Split:
     overlap: float
     known: pd.DataFrame
     scored: pd.DataFrame
+
+    @property
+    def about(self) -> dict[str, object]:
+        """The columns that tell this split from the others in a table of runs."""
+        return {
+            "task": self.task,
+            "share": self.share,
+            "split": self.number,
+            "overlap": self.overlap,
+        }
 
     def blocks(self, customers: pd.DataFrame) -> list[pd.DataFrame]:
         """The rows whole and then, on a fixed split, in disjoint blocks.
@@ -47,14 +61,14 @@ def folds(demographics: pd.DataFrame, count: int, repeats: int, seed: int) -> li
 
 def fixed(demographics: pd.DataFrame, test: pd.Index, seeds: int) -> list[Split]:
     """The new-user task on a given test set."""
-    tested = demographics.index.isin(test)
+    tested = within(demographics.index, test)
     known, scored = demographics[~tested], demographics[tested]
     return [Split(NEW_USER, 1.0, number, 0.0, known, scored) for number in range(seeds)]
 
 
 def reserve(demographics: pd.DataFrame, seed: int) -> pd.DataFrame:
     """The customers that `masks` never scores."""
-    order = np.random.default_rng([seed, 1]).permutation(len(demographics))
+    order = np.random.default_rng([seed, _RESERVING]).permutation(len(demographics))
     return demographics[order < RESERVED * len(order)]
 
 
@@ -67,7 +81,7 @@ def masks(demographics: pd.DataFrame, shares: list[float], count: int, seed: int
     splits = []
     for share in shares:
         for number in range(count):
-            draw = np.random.default_rng([seed, 4, number]).random(demographics.shape)
+            draw = np.random.default_rng([seed, _MASKING, number]).random(demographics.shape)
             observed = pd.DataFrame(draw < share, demographics.index, demographics.columns)
             known = demographics.where(observed).dropna(how="all")
             scored = open_to_scoring.where(~observed).dropna(how="all")
@@ -77,7 +91,9 @@ def masks(demographics: pd.DataFrame, shares: list[float], count: int, seed: int
 
 def inner(known: pd.DataFrame, number: int, validation: float) -> Split:
     """A validation split, for tuning, inside the labels that may be learned from."""
-    held = np.random.default_rng([number, 2]).permutation(len(known)) < validation * len(known)
+    held = np.random.default_rng([number, _VALIDATING]).permutation(len(known)) < validation * len(
+        known
+    )
     return Split(NEW_USER, 1.0, number, 0.0, known[~held], known[held])
 
 
@@ -86,6 +102,6 @@ def thinned(splits: list[Split], shares: list[float]) -> list[Split]:
     thin = []
     for share in shares:
         for split in splits:
-            order = np.random.default_rng([split.number, 3]).permutation(len(split.known))
+            order = np.random.default_rng([split.number, _THINNING]).permutation(len(split.known))
             thin.append(replace(split, share=share, known=split.known[order < share * len(order)]))
     return thin

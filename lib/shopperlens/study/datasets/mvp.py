@@ -23,6 +23,7 @@ CLASSES = {
     "age": ["young", "adult", "middle-aged", "old"],
     "marital status": ["married", "single"],
 }
+_PADDING = 0  # the company number that fills up a short history
 _COMPANIES = "data/raw/company_info.csv"
 _USERS = {part: f"data/preprd/mvp/new_user/{part}" for part in ("test", "train")}
 
@@ -61,29 +62,37 @@ def tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, int]:
             for field, values in users.items():
                 values += stored[field]
 
-    companies = pd.read_csv(folder / _COMPANIES, index_col="company_idx")
-    names = (companies["cate_sm"].fillna("Company") + " " + companies["company_cd"]).rename("item")
-    about = pd.concat([names, companies[["cate_lg", "cate_sm"]]], axis=1).astype("category")
     bought = np.fromiter(chain.from_iterable(users["history"]), dtype="int64")
     buyer = np.repeat(np.arange(len(users["history"])), [len(h) for h in users["history"]])
-    receipts = about.reindex(bought).set_axis(["item", "sector", "category"], axis=1)
+    receipts = _companies(folder).reindex(bought)
     receipts.insert(0, "customer", pd.Categorical.from_codes(buyer, users["customer"]))
+    padding = bought == _PADDING
 
     one_hot = np.array(users["label"]) * np.array(users["observed"])
-    edges = np.cumsum([len(classes) for classes in CLASSES.values()])[:-1]
-    demographics = {
-        attribute: pd.Categorical.from_codes(
-            np.where(places.any(axis=1), places.argmax(axis=1), -1), classes, attribute == "age"
-        )
-        for (attribute, classes), places in zip(
-            CLASSES.items(), np.split(one_hot, edges, axis=1), strict=True
-        )
+    demographics = pd.DataFrame(_classes(one_hot), pd.Index(users["customer"], name="customer"))
+    return receipts[~padding].reset_index(drop=True), demographics, int(padding.sum())
+
+
+def _companies(folder: Path) -> pd.DataFrame:
+    """Each company's `item` name, coarse `sector` and fine `category`, by its number."""
+    companies = pd.read_csv(folder / _COMPANIES, index_col="company_idx")
+    about = {
+        "item": companies["cate_sm"].fillna("Company") + " " + companies["company_cd"],
+        "sector": companies["cate_lg"],
+        "category": companies["cate_sm"],
     }
-    return (
-        receipts[bought != 0].reset_index(drop=True),  # company 0 is padding
-        pd.DataFrame(demographics, index=pd.Index(users["customer"], name="customer")),
-        int((bought == 0).sum()),
-    )
+    return pd.DataFrame(about).astype("category")
+
+
+def _classes(one_hot: np.ndarray) -> dict[str, pd.Categorical]:
+    """From users x all classes, attribute after attribute, to each attribute's class."""
+    found, start = {}, 0
+    for attribute, classes in CLASSES.items():
+        marks = one_hot[:, start : start + len(classes)]
+        codes = np.where(marks.any(axis=1), marks.argmax(axis=1), -1)
+        found[attribute] = pd.Categorical.from_codes(codes, classes, ordered=attribute == "age")
+        start += len(classes)
+    return found
 
 
 def test_users(customers: pd.Index) -> pd.Index | None:

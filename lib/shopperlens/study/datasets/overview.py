@@ -11,12 +11,16 @@ from matplotlib.ticker import PercentFormatter
 
 from shopperlens.common.style import PALETTE
 from shopperlens.data.reading.account import Account
+from shopperlens.study.datasets.entries import Dataset
 
 
-def fingerprint(*tables: pd.DataFrame | None) -> str:
-    """A checksum of the clean tables. Later stages rerun when it changes, and only then."""
+def fingerprint(data: Dataset) -> str:
+    """A checksum of the clean tables. Later stages depend on it, and not on the readers."""
     digest = hashlib.sha256()
-    for table in (table for table in tables if table is not None):
+    test = None if data.test is None else data.test.to_frame()
+    for table in (data.receipts, data.demographics, test):
+        if table is None:
+            continue
         order = [list(kind.categories) for kind in table.dtypes if getattr(kind, "ordered", False)]
         digest.update(repr((list(table), order)).encode())
         digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())

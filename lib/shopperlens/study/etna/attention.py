@@ -1,18 +1,22 @@
 """What ETNA attends to, and whether that explains its predictions."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from shopperlens.data.tables.counts import Counts
+from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import class_numbers
 from shopperlens.demographics.metrics import losses
 from shopperlens.demographics.neural.models import ETNA
-from shopperlens.study.comparing.experiments import fitted
+from shopperlens.study.comparing.experiments import trials_of
 from shopperlens.study.comparing.protocol import Protocol
+from shopperlens.study.comparing.splits import Split
 
-REMOVALS = ["most attended", "random", "least attended"]
+MIN_BUYERS = 5  # however few the customers, a weight should rest on more than a label or two
 
 
 def weights_by_seed(model: ETNA, protocol: Protocol, seeds: int, min_share: float) -> pd.DataFrame:
@@ -24,18 +28,17 @@ def weights_by_seed(model: ETNA, protocol: Protocol, seeds: int, min_share: floa
     first = protocol.new_user[0]
     bought = protocol.baskets.only(first.known.index).counts("item")
     buyers = pd.Series((bought.matrix > 0).sum(axis=0), bought.keys)
-    common = buyers.index[buyers >= max(5, min_share * len(first.known))]
-    found = []
-    for split, fit in fitted(
-        model, protocol.baskets, [replace(first, number=k) for k in range(seeds)]
-    ):
-        assert isinstance(fit, ETNA)
-        weights = np.exp(fit.attention_scores().reindex(common.rename("item")).dropna())
-        weights = (weights / weights.mean()).melt(
-            var_name="attribute", value_name="weight", ignore_index=False
-        )
-        found.append(weights.reset_index().assign(seed=split.number))
+    common = buyers.index[buyers >= max(MIN_BUYERS, min_share * len(first.known))]
+    trials = trials_of(model, [replace(first, number=seed) for seed in range(seeds)])
+    found = protocol.evaluator.examine(trials, partial(_weights, items=common.rename("item")))
     return pd.concat(found, ignore_index=True)
+
+
+def _weights(model: ETNA, split: Split, _: Baskets, items: pd.Index) -> pd.DataFrame:
+    weights = np.exp(model.attention_scores().reindex(items).dropna())
+    relative = weights / weights.mean()
+    long = relative.melt(var_name="attribute", value_name="weight", ignore_index=False)
+    return long.reset_index().assign(seed=split.number)
 
 
 def top_items(weights: pd.DataFrame, count: int) -> dict[str, pd.DataFrame]:
@@ -69,33 +72,42 @@ def removals(model: ETNA, protocol: Protocol, share: float) -> pd.DataFrame:
     A row a split, attribute and way of choosing: the rise in log loss, and the share of
     predictions that changed. A customer always keeps an item.
     """
+    trials = trials_of(model, protocol.new_user)
+    found = protocol.evaluator.examine(trials, partial(_removals, share=share))
+    return pd.concat(found, ignore_index=True)
+
+
+def _removals(model: ETNA, split: Split, everyone: Baskets, share: float) -> pd.DataFrame:
     rows = []
-    for split, fit in fitted(model, protocol.baskets, protocol.new_user):
-        assert isinstance(fit, ETNA)
-        about = {"task": split.task, "share": 1.0, "split": split.number, "overlap": split.overlap}
-        for name, scores in fit.attention_scores().items():
-            baskets = protocol.baskets.only(split.scored[name].dropna().index)
-            bought, before = baskets.counts("item", fit.items_), fit.predict_proba(baskets)[name]
-            truth = class_numbers(split.scored[name].dropna(), before.columns.tolist())
-            cells = bought.matrix.tocoo()
-            held = np.diff(bought.matrix.indptr)[cells.row]
-            score = scores.to_numpy()[cells.col]
-            noise = np.random.default_rng(split.number).random(len(score))
-            for way, order in zip(REMOVALS, (-score, noise, score), strict=True):
-                place = pd.Series(order).groupby(cells.row).rank(method="first").to_numpy()
-                left = bought.matrix.copy()
-                left.data[place <= np.minimum(np.ceil(share * held), held - 1)] = 0
-                left.eliminate_zeros()
-                after = fit.predict_proba(baskets.with_items(replace(bought, matrix=left)))[name]
-                effect = pd.DataFrame(
-                    {
-                        "rise in log loss": losses(after.to_numpy(), truth)
-                        - losses(before.to_numpy(), truth),
-                        "predictions changed": after.idxmax(axis=1) != before.idxmax(axis=1),
-                    }
-                )
-                rows += [
-                    about | {"block": block, "attribute": name, "removed": way, **part.mean()}
-                    for block, part in enumerate(split.blocks(effect))
-                ]
+    for name, scores in model.attention_scores().items():
+        labels = split.scored[name].dropna()
+        baskets = everyone.only(labels.index)
+        bought = baskets.counts("item", model.items_)
+        before = model.predict_proba(baskets)[name]
+        truth = class_numbers(labels, before.columns.tolist())
+        attention = scores.to_numpy()[bought.matrix.indices]  # of each item in each history
+        orders = {
+            "most attended": -attention,
+            "random": np.random.default_rng(split.number).random(len(attention)),
+            "least attended": attention,
+        }
+        for way, order in orders.items():
+            after = model.predict_proba(baskets.with_items(_without(bought, order, share)))[name]
+            rise = losses(after.to_numpy(), truth) - losses(before.to_numpy(), truth)
+            changed = after.idxmax(axis=1) != before.idxmax(axis=1)
+            effect = pd.DataFrame({"rise in log loss": rise, "predictions changed": changed})
+            for block, part in enumerate(split.blocks(effect)):
+                about = {**split.about, "block": block, "attribute": name, "removed": way}
+                rows.append({**about, **part.mean()})
     return pd.DataFrame(rows)
+
+
+def _without(bought: Counts, order: np.ndarray, share: float) -> Counts:
+    """Each history less the `share` of its items that come first in `order`, but never all."""
+    owner = bought.matrix.tocoo().row
+    held = np.diff(bought.matrix.indptr)[owner]
+    place = pd.Series(order).groupby(owner).rank(method="first").to_numpy()
+    left = bought.matrix.copy()
+    left.data[place <= np.minimum(np.ceil(share * held), held - 1)] = 0
+    left.eliminate_zeros()
+    return replace(bought, matrix=left)

@@ -1,5 +1,6 @@
 """Figures of ETNA's attention."""
 
+import math
 import textwrap
 
 import matplotlib.pyplot as plt
@@ -15,7 +16,7 @@ from shopperlens.study.comparing.plots import dots, panels
 def plot_heat_map(tops: dict[str, pd.DataFrame]) -> Figure:
     """The paper's Figure 4: each attribute's top items, and their weight under every attribute."""
     across = 3 if len(tops) == 3 else min(2, len(tops))
-    down, rows = -(-len(tops) // across), max(map(len, tops.values()))
+    down, rows = math.ceil(len(tops) / across), max(map(len, tops.values()))
     size = (max(7, min(13, 5.8 * across)), 0.5 + down * (1 + 0.21 * rows))
     figure, axes = plt.subplots(down, across, figsize=size, squeeze=False)
     most = max(top.max(axis=None) for top in tops.values())

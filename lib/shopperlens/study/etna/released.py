@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shopperlens.data.tables.counts import within
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.neural.models import ETNA
-from shopperlens.study.comparing.experiments import evaluate
-from shopperlens.study.comparing.protocol import Protocol
+from shopperlens.study.comparing.experiments import Trial
+from shopperlens.study.comparing.protocol import PAPER, Protocol
 
 AS_PUBLISHED = "as published"
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -29,7 +30,7 @@ class _Peeking(ETNA):
     test: list[str] = field(default_factory=list)
 
     def _split(self, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
-        tested = labels.customers.isin(self.test)
+        tested = within(labels.customers, pd.Index(self.test))
         training, _ = super()._split(replace(labels, codes=labels.codes[~tested]))
         return np.flatnonzero(~tested)[training], np.flatnonzero(tested)
 
@@ -41,6 +42,11 @@ def compare(model: ETNA, protocol: Protocol) -> pd.DataFrame:
 
 def peek(model: ETNA, protocol: Protocol) -> pd.DataFrame:
     """New-user scores under a deliberate leak, which is there to be measured."""
-    splits = [replace(split, known=protocol.labels) for split in protocol.new_user]
-    peekers = [_Peeking(**model.get_params(), test=s.scored.index.tolist()) for s in splits]
-    return evaluate(peekers, protocol.baskets, splits).assign(model="epoch picked on the test set")
+    trials = [
+        Trial(
+            _Peeking(**model.get_params(), test=split.scored.index.tolist()),
+            replace(split, known=protocol.labels),
+        )
+        for split in protocol.new_user
+    ]
+    return protocol.runs(trials, PAPER).assign(model="epoch picked on the test set")

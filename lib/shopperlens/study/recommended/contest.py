@@ -8,8 +8,8 @@ from sklearn.model_selection import ParameterGrid
 from shopperlens.demographics.baselines.boosting import Boosting
 from shopperlens.demographics.baselines.linear import Logistic
 from shopperlens.demographics.model import Model
-from shopperlens.study.comparing.experiments import Grid, evaluate
-from shopperlens.study.comparing.protocol import Protocol
+from shopperlens.study.comparing.experiments import Grid
+from shopperlens.study.comparing.protocol import TUNED, Protocol
 
 HINDSIGHT = "Logistic in hindsight"
 
@@ -18,25 +18,26 @@ def tuned_logistic(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     """Logistic regression on its best column, or all of them, then at its best settings."""
     columns = ["item", *protocol.baskets.lines.context]
     choices = list(dict.fromkeys([*((name,) for name in columns), tuple(columns)]))
-    return protocol.tuned(protocol.build(Logistic), {"columns": choices}, grid)
+    return protocol.at_its_best(protocol.build(Logistic), {"columns": choices}, grid)
 
 
 def tuned_boosting(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     """Gradient boosting on all the columns."""
     columns = ("item", *protocol.baskets.lines.context)
-    return protocol.tuned(protocol.build(Boosting, columns=columns), grid)
+    return protocol.at_its_best(protocol.build(Boosting, columns=columns), grid)
 
 
 def logistic_in_hindsight(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     """A bound, not a model: the column and settings that turn out best on each test fold."""
     columns = [(name,) for name in ["item", *protocol.baskets.lines.context]]
-    tries = [
-        evaluate(protocol.build(Logistic, **settings), protocol.baskets, protocol.new_user)
-        for settings in ParameterGrid({"columns": columns, **grid})
-    ]
-    runs = pd.concat(tries, keys=range(len(tries)), names=["try", None]).reset_index(level="try")
-    best = runs[runs["block"] == 0].sort_values("log loss", kind="stable").drop_duplicates("split")
-    return runs.merge(best[["try", "split"]]).drop(columns="try").assign(model=HINDSIGHT)
+    tries = {
+        f"try {number}": protocol.build(Logistic, **settings)
+        for number, settings in enumerate(ParameterGrid({"columns": columns, **grid}))
+    }
+    runs = protocol.compare(tries)
+    ranked = runs[runs["block"] == 0].sort_values("log loss", kind="stable")
+    best = ranked.drop_duplicates("split")[["model", "split"]]
+    return runs.merge(best).assign(model=HINDSIGHT, setting=TUNED)
 
 
 def by_input(model: Model, protocol: Protocol) -> pd.DataFrame:

@@ -4,36 +4,40 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import class_numbers
 from shopperlens.demographics.model import Model
-from shopperlens.study.comparing.experiments import fitted
+from shopperlens.study.comparing.experiments import trials_of
 from shopperlens.study.comparing.protocol import Protocol
+from shopperlens.study.comparing.splits import Split
 
 
 def outcomes(model: Model, protocol: Protocol) -> pd.DataFrame:
     """A row a held-out customer, attribute and class, with each customer scored once."""
-    once = protocol.new_user[: 1 if protocol.test is not None else protocol.settings["folds"]]
+    folds = protocol.settings["folds"] if protocol.test is None else 1
+    trials = trials_of(model, protocol.new_user[:folds])
+    return pd.concat(protocol.evaluator.examine(trials, _outcomes), ignore_index=True)
+
+
+def _outcomes(model: Model, split: Split, everyone: Baskets) -> pd.DataFrame:
+    baskets = everyone.only(split.scored.index)
+    probabilities, lines = model.predict_proba(baskets), model.coverage(baskets)["lines"]
     found = []
-    for split, fit in fitted(model, protocol.baskets, once):
-        baskets = protocol.baskets.only(split.scored.index)
-        chances, lines = fit.predict_proba(baskets), fit.coverage(baskets)["lines"]
-        for attribute in fit.attributes_:
-            truth = split.scored[attribute.name].dropna()
-            own, codes = (
-                chances[attribute.name].loc[truth.index],
-                class_numbers(truth, attribute.classes),
-            )
-            for place, label in enumerate(attribute.classes):
-                part = {
-                    "attribute": attribute.name,
-                    "class": str(label),
-                    "lines": lines[truth.index],
-                }
-                part |= {"probability": own[label], "actual": codes == place}
-                found.append(
-                    pd.DataFrame(part).assign(chosen=own.to_numpy().argmax(axis=1) == place)
-                )
-    return pd.concat(found, ignore_index=True)
+    for attribute in model.attributes_:
+        truth = split.scored[attribute.name].dropna()
+        chances = probabilities[attribute.name].loc[truth.index]
+        actual, chosen = class_numbers(truth, attribute.classes), chances.to_numpy().argmax(axis=1)
+        for place, label in enumerate(attribute.classes):
+            columns = {
+                "attribute": attribute.name,
+                "class": str(label),
+                "lines": lines[truth.index],
+                "probability": chances[label],
+                "actual": actual == place,
+                "chosen": chosen == place,
+            }
+            found.append(pd.DataFrame(columns))
+    return pd.concat(found)
 
 
 def reliability(held_out: pd.DataFrame) -> pd.DataFrame:

@@ -8,14 +8,21 @@ from sklearn.cluster import KMeans
 from sklearn.manifold import TSNE
 
 from shopperlens.rhythms.association import association, holm
-from shopperlens.rhythms.segmentation.clustering import SAMPLE, k_medoids, sample_rows, silhouette
+from shopperlens.rhythms.segmentation.clustering import (
+    MAX_POINTS,
+    k_medoids,
+    sample_rows,
+    silhouette,
+)
 from shopperlens.rhythms.segmentation.segments import nearest
 
 
 def compare_methods(loadings: pd.DataFrame, ks: Iterable[int], seed: int = 0) -> pd.DataFrame:
     """k-medoids against k-means, a row for each method and k: the silhouette, the mean distance to
     a cluster's centre (for the elbow), and the share of customers in the largest cluster."""
-    points = loadings.to_numpy()[sample_rows(len(loadings), SAMPLE, np.random.default_rng(seed))]
+    points = loadings.to_numpy()[
+        sample_rows(len(loadings), MAX_POINTS, np.random.default_rng(seed))
+    ]
     rows, distinct = [], len(np.unique(points, axis=0))
     for k in (k for k in ks if k <= distinct):
         methods = {
@@ -46,8 +53,8 @@ def clusters(loadings: pd.DataFrame, k: int, seed: int = 0) -> pd.Series:
 
 
 def embed(loadings: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """t-SNE coordinates `x` and `y`. Above `SAMPLE` customers, of a random sample."""
-    part = loadings.iloc[sample_rows(len(loadings), SAMPLE, np.random.default_rng(seed))]
+    """t-SNE coordinates `x` and `y`. Above `MAX_POINTS` customers, of a random sample."""
+    part = loadings.iloc[sample_rows(len(loadings), MAX_POINTS, np.random.default_rng(seed))]
     tsne = TSNE(perplexity=min(30, (len(part) - 1) / 3), random_state=seed)
     return pd.DataFrame(tsne.fit_transform(part.to_numpy()), part.index, ["x", "y"]).round(1)
 

@@ -1,67 +1,67 @@
-"""Run a notebook by papermill. As a program, given a notebook and a data set, it is a DVC stage."""
+"""A DVC stage: `python -m shopperlens.study.stages.run NOTEBOOK DATASET`.
+
+It refits one notebook on one data set, and keeps the rendered notebook beside its results.
+"""
 
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import papermill
+from nbformat import NotebookNode
 
 from shopperlens.common.archive import replacing
 
-
-def execute(notebook: Path, parameters: dict[str, Any], progress: bool = True) -> Any:
-    """The executed notebook, without the timings and paths that would differ between runs."""
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # or a user's own python3 kernel would win
-    # PyTorch's idle threads spin for milliseconds, which on a busy machine slows a fit tenfold.
-    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
-    done = papermill.execute_notebook(
-        str(notebook),
-        None,
-        parameters,
-        cwd=notebook.parent,
-        progress_bar={"desc": notebook.stem} if progress else False,
-        extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
-    )
-    done.metadata = {"kernelspec": done.metadata.kernelspec, "language_info": {"name": "python"}}
-    for cell in done.cells:
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
-        if _injected(cell):
-            cell.id = "injected-parameters"
-        if any(output.get("ename") == "SystemExit" for output in cell.get("outputs", [])):
-            cell.outputs = [out for out in cell.outputs if out.output_type == "display_data"]
-    return nbformat.from_dict(done)
+KERNEL_ENVIRONMENT = {
+    "JUPYTER_PREFER_ENV_PATH": "1",  # or a user's own python3 kernel would win
+    # One thread, like the workers, so that the digits do not depend on the number of cores.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+}
 
 
 def run_stage(notebook: Path, dataset: str) -> None:
-    """Refit one notebook on one data set, and keep it rendered beside its results."""
+    """Run the notebook with `refit`, and remove the results that it no longer makes."""
     project = notebook.resolve().parent.parent
     folders = [project / root / dataset / notebook.stem for root in ("results", "figures")]
     for folder in folders:  # DVC expects them even of a notebook that is skipped
         folder.mkdir(parents=True, exist_ok=True)
     earlier = {file: file.stat().st_mtime_ns for folder in folders for file in folder.iterdir()}
-    done = execute(notebook, {"dataset": dataset, "refit": True})
+
+    rendered = papermill.execute_notebook(
+        str(notebook),
+        None,
+        {"dataset": dataset, "refit": True},
+        cwd=notebook.parent,
+        progress_bar=False,
+        stderr_file=sys.stderr,  # the cells' own progress bars
+        extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+    )
+
     for file, written in earlier.items():
-        if file.is_file() and file.stat().st_mtime_ns == written:  # this run did not make it
+        if file.is_file() and file.stat().st_mtime_ns == written:
             file.unlink()
-    _write(done, project / "results" / dataset / notebook.name)
-    if papermill.inspect_notebook(str(notebook))["dataset"]["default"] == f'"{dataset}"':
-        # The notebook itself shows this data set, so its stored outputs follow the new results.
-        done.cells = [cell for cell in done.cells if not _injected(cell)]
-        for count, cell in enumerate((c for c in done.cells if c.cell_type == "code"), start=1):
-            cell.execution_count = count
-        _write(done, notebook)
+    with replacing(project / "results" / dataset / notebook.name) as draft:
+        draft.write_bytes(nbformat.writes(_for_keeping(rendered, dataset)).encode() + b"\n")
 
 
-def _injected(cell: Any) -> bool:
-    return "injected-parameters" in cell.metadata.get("tags", [])
-
-
-def _write(notebook: Any, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(nbformat.writes(notebook).encode() + b"\n")
+def _for_keeping(rendered: NotebookNode, dataset: str) -> NotebookNode:
+    """The same on every run, and set to draw from the stored fits when it is run where it lies."""
+    kernel = rendered.metadata.kernelspec
+    rendered.metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
+    for cell in rendered.cells:
+        tags = cell.metadata.get("tags")
+        cell.metadata = {"tags": tags} if tags else {}
+        if tags == ["injected-parameters"]:
+            cell.id = "injected-parameters"
+            cell.source = f'dataset = "{dataset}"\nproject = "../.."'
+        if cell.cell_type == "code":  # progress, and the exit of a skipped notebook, are left out
+            cell.outputs = [output for output in cell.outputs if "data" in output]
+    return nbformat.from_dict(rendered)
 
 
 if __name__ == "__main__":
+    os.environ.update(KERNEL_ENVIRONMENT)
     run_stage(Path(sys.argv[1]), sys.argv[2])

@@ -14,8 +14,13 @@ from matplotlib.figure import Figure
 
 from shopperlens.common.archive import replacing
 from shopperlens.common.errors import InputError
-from shopperlens.common.prose import markdown_table
+from shopperlens.common.spreadsheets import guard, unguard
 from shopperlens.common.style import use_style
+from shopperlens.study.stages.markdown import markdown_table
+from shopperlens.study.stages.parallel import run_jobs
+
+# Beside formulas, what would not come back from a CSV file as text, such as `007` or `true`.
+_NOT_PLAIN_TEXT = r"[\W\d_]|(?i:true|false|nan|inf|infinity)$"
 
 
 class Study:
@@ -36,6 +41,7 @@ class Study:
         self.entry: dict[str, Any] = entries[dataset]
         self.device: str = device or self.params["device"]
         self.seed: int = self.params["seed"]
+        self.workers: int = self.params.get("workers", 1)
         use_style()
 
     def settings(self, section: str) -> dict[str, Any]:
@@ -51,20 +57,17 @@ class Study:
 
         It is read back even when just fitted, so both ways of running show the same numbers.
         """
-        if self.refit or not self.path(f"{name}.csv").exists():
-            fitted = fit()
-            names = fitted.select_dtypes(exclude=["number", "bool"]).columns
-            # A leading apostrophe keeps `=1+1` and `007` text, here and in a spreadsheet.
-            for column in names:
-                text = fitted[column].astype("str")
-                plain = text.str.match(r"[^\W\d_]") & ~text.str.fullmatch(
-                    "true|false|nan|inf|infinity", case=False
-                )
-                fitted = fitted.assign(**{column: text.where(plain, "'" + text)})
-            text = fitted.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-            self._write(self.path(f"{name}.csv"), text.encode())
-            return _read_csv(io.StringIO(text))
-        return self.read(name)
+        path = self.path(f"{name}.csv")
+        if path.exists() and not self.refit:
+            return _read_csv(path)
+        text = _as_csv(fit())
+        self._write(path, text.encode())
+        return _read_csv(io.StringIO(text))
+
+    def side_by_side(self, **jobs: Callable[[], Any]) -> dict[str, Any]:
+        """What independent fits give, by name. They run in parallel processes."""
+        results = run_jobs(list(jobs.values()), self.workers, ", ".join(jobs))
+        return dict(zip(jobs, results, strict=True))
 
     def read(self, name: str, stage: str | None = None) -> pd.DataFrame:
         """A table that this stage, or an earlier one, stored."""
@@ -93,7 +96,7 @@ class Study:
         self._write(self.path("metrics.json"), json.dumps(rounded, indent=2).encode() + b"\n")
 
     def say(self, text: str) -> None:
-        """Show a computed finding. Pass users' names through `prose.escape` or `prose.listed`."""
+        """Show a computed finding. Pass users' names through `escape` or `escaped_list`."""
         display(Markdown(text))
 
     def require(self, condition: bool, reason: str) -> None:
@@ -108,7 +111,13 @@ class Study:
                 draft.write_bytes(content)
 
 
+def _as_csv(frame: pd.DataFrame) -> str:
+    texts = frame.select_dtypes(exclude=["number", "bool"]).astype("str")
+    guarded = {name: guard(column, _NOT_PLAIN_TEXT) for name, column in texts.items()}
+    return frame.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
 def _read_csv(source: Path | io.StringIO) -> pd.DataFrame:
     frame = pd.read_csv(source, keep_default_na=False, na_values=[""])
-    names = frame.select_dtypes("str").columns
-    return frame.assign(**{column: frame[column].str.removeprefix("'") for column in names})
+    texts = frame.select_dtypes("str")
+    return frame.assign(**{name: unguard(column) for name, column in texts.items()})

@@ -1,0 +1,27 @@
+"""Text in a CSV file that a spreadsheet shows, and does not run."""
+
+import re
+
+import pandas as pd
+
+# A spreadsheet that expects semicolons or tabs starts a new cell at each one, even within quotes.
+_CELL_START = r"(^|[;\t\r\n])"
+_SIGNED_NUMBER = r"[-+]\d+(?:\.\d+)?$"  # it runs nothing
+_OPERATORS = "-+=@\uff0d\uff0b\uff1d\uff20"  # the full-width ones run in East Asian locales
+FORMULA = rf'(?!{_SIGNED_NUMBER})[\s"]*[{_OPERATORS}]'
+
+
+def guard(texts: pd.Series, risky: str = FORMULA) -> pd.Series:
+    """Put an apostrophe before every cell that starts as the pattern `risky` does.
+
+    >>> guard(pd.Series(["007", "=1+1", "+4477", "-2+3", "x;=1+1"])).tolist()
+    ['007', "'=1+1", '+4477', "'-2+3", "x;'=1+1"]
+    """
+    place = re.compile(f"{_CELL_START}(?={risky})")
+    changed = {text: place.sub(r"\1'", text) for text in texts.dropna().unique().tolist()}
+    return texts.map(changed).astype("str")
+
+
+def unguard(texts: pd.Series) -> pd.Series:
+    """Undo a `guard` whose pattern also covers texts that start with an apostrophe."""
+    return texts.str.replace(f"{_CELL_START}'", r"\1", regex=True)

@@ -1,0 +1,22 @@
+"""Which days belong to the period of the receipts."""
+
+import numpy as np
+
+GAP = 366  # days without a sale that part two stretches: a seasonal shop is shut for fewer
+FAR = 3650  # days: a placeholder such as 1970 or 2099, which may stand on many lines
+MIN_SHARE, MIN_SHARE_IF_FAR = 1 / 100, 1 / 3  # of the lines, for a stretch to be real
+
+
+def usual_days(lines: np.ndarray) -> tuple[int, int] | None:
+    """The first and last real day, from the lines on each day, if any lines lie outside them."""
+    if not (days := np.flatnonzero(lines)).size:
+        return None
+    stretches = np.split(days, np.flatnonzero(np.diff(days) > GAP) + 1)
+    main = max(stretches, key=lambda stretch: lines[stretch].sum())
+    kept = [main]
+    for stretch in stretches:
+        far = max(stretch[0] - main[-1], main[0] - stretch[-1]) > FAR
+        if lines[stretch].sum() >= lines.sum() * (MIN_SHARE_IF_FAR if far else MIN_SHARE):
+            kept.append(stretch)
+    first, last = int(min(part[0] for part in kept)), int(max(part[-1] for part in kept))
+    return None if (first, last) == (days[0], days[-1]) else (first, last)

@@ -1,0 +1,25 @@
+"""`sl.write_report`, in the caller's process."""
+
+import tempfile
+
+import pandas as pd
+from pandas.testing import assert_frame_equal
+
+import shopperlens as sl
+
+
+def test_paths_and_frames_give_the_same_report(tables, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    tables[0].to_csv("sales.csv", index=False)
+    tables[1].to_csv("members.csv")
+    report = sl.write_report("sales.csv", "members.csv", out="paths", context=["aisle"])
+    assert not list(tmp_path.rglob("*.parquet"))
+
+    receipts = sl.read_receipts("sales.csv", context=["aisle"])
+    sl.write_report(receipts, sl.read_demographics("members.csv"), out="frames")
+    from_paths, from_frames = (pd.read_csv(f"{out}/customers.csv") for out in ("paths", "frames"))
+    assert_frame_equal(from_frames, from_paths)
+    assert from_paths["segment"].tolist() == report.customers["segment"].tolist()
+    assert "2 weekly rhythms" in repr(report)
