@@ -7,8 +7,8 @@ import pytest
 
 from exports import left_out, read_text, save
 from shopperlens import InputError, read_receipts
-from shopperlens.data.reading import delimited
 from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.formats import delimited
 
 SHOPIFY = """\
 Name,Email,Financial Status,Paid at,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Billing Name,Billing City,Cancelled at,Id

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.cells import DAMAGED, Column, as_typed, tidy_id
-from shopperlens.data.reading.files import every_row
+from shopperlens.data.reading.formats.files import every_row
 from shopperlens.data.reading.names import USUAL_NAMES, plain
+from shopperlens.data.reading.values.cells import DAMAGED, Column, as_typed, tidy_id
 from shopperlens.data.tables.counts import as_text
 from shopperlens.data.tables.ids import loose, refuse_mismatch
 

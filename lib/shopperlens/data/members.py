@@ -23,9 +23,9 @@ from shopperlens.data.reading.attributes import (
     is_birth,
     tidy_labels,
 )
-from shopperlens.data.reading.cells import DAMAGED, Column
-from shopperlens.data.reading.files import Table, open_tables
+from shopperlens.data.reading.formats.files import Table, open_tables
 from shopperlens.data.reading.names import USUAL_NAMES, header_score, plain
+from shopperlens.data.reading.values.cells import DAMAGED, Column
 
 MAX_BIRTHDAYS = 5  # within one export of receipts
 

@@ -17,11 +17,11 @@ import pyarrow.parquet as pq
 
 from shopperlens.common.errors import InputError
 from shopperlens.data import customers
-from shopperlens.data.reading import cleaning
 from shopperlens.data.reading.account import Account
-from shopperlens.data.reading.cleaning import Findings, Pass
-from shopperlens.data.reading.files import find_files
-from shopperlens.data.reading.sources import Source
+from shopperlens.data.reading.formats.files import find_files
+from shopperlens.data.reading.lines import cleaning
+from shopperlens.data.reading.lines.cleaning import Findings, Pass
+from shopperlens.data.reading.lines.export import Source
 from shopperlens.data.tables.counts import ROLES
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.files import find_files
+from shopperlens.data.reading.formats.files import find_files
 
 LEDGER = ".shopperlens-files"  # the checksum and name of each file that the last run wrote
 _IGNORE, _DRAFT = ".gitignore", ".shopperlens-draft-"

@@ -4,7 +4,7 @@ import pytest
 
 from exports import read_text
 from shopperlens import InputError
-from shopperlens.data.reading.numbers import number
+from shopperlens.data.reading.values.numbers import number
 
 
 @pytest.mark.parametrize(

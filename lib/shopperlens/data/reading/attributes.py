@@ -7,10 +7,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from shopperlens.data.reading import bands
-from shopperlens.data.reading.cells import fold
 from shopperlens.data.reading.names import DATE_LIKE, USUAL_NAMES, plain
-from shopperlens.data.reading.numbers import decimal_mark, number
+from shopperlens.data.reading.values.cells import fold
+from shopperlens.data.reading.values.numbers import decimal_mark, number
+from shopperlens.data.tables import bands
 from shopperlens.data.tables.classes import MAX_CLASSES
 
 MAX_STEPS = 10  # distinct numbers that stay classes of their own

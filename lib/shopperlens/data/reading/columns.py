@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.files import Table
+from shopperlens.data.reading.formats.files import Table
 from shopperlens.data.reading.names import DATE_LIKE, USUAL_NAMES, plain
 from shopperlens.data.tables.counts import ROLES
 

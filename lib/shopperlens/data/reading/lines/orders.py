@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shopperlens.data.reading.cells import Column
+from shopperlens.data.reading.values.cells import Column
 
 _LONGEST = 5000  # lines in an order
 

@@ -24,8 +24,8 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading import delimited
-from shopperlens.data.reading.cells import as_typed, tidy
+from shopperlens.data.reading.formats import delimited
+from shopperlens.data.reading.values.cells import as_typed, tidy
 
 BATCH = 1 << 20  # lines of Parquet
 MAX_WORKBOOK_BYTES = 500 << 20

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopperlens.data.reading.cells import Column, flags
+from shopperlens.data.reading.values.cells import Column, flags
 
 EITHER_WAY = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*$"  # 1.250 is 1.25 or 1250
 _PARTS = re.compile(r"(\D*?)((?:\d[\d.,' ]*|(?<![^\W\d])[.,])?\d+)(e[-+]?\d+)?(\D*)")

@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from shopperlens.common.errors import InputError
 from shopperlens.data import customers
-from shopperlens.data.reading import dates, orders
 from shopperlens.data.reading.account import Tally
-from shopperlens.data.reading.cells import DAMAGED, Census, Column, commonest_spellings
+from shopperlens.data.reading.lines import orders
+from shopperlens.data.reading.lines.export import Part, Source
 from shopperlens.data.reading.names import USUAL_NAMES, plain
-from shopperlens.data.reading.numbers import numbers
-from shopperlens.data.reading.sources import Part, Source
+from shopperlens.data.reading.values import dates
+from shopperlens.data.reading.values.cells import DAMAGED, Census, Column, commonest_spellings
+from shopperlens.data.reading.values.numbers import numbers
 from shopperlens.data.tables.counts import ROLES
 from shopperlens.data.tables.days import usual_days
 

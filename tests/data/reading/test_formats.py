@@ -13,8 +13,8 @@ import pytest
 from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
 from shopperlens.data import receipts
-from shopperlens.data.reading import delimited
-from shopperlens.data.reading import files as tables
+from shopperlens.data.reading.formats import delimited
+from shopperlens.data.reading.formats import files as tables
 from shopperlens.data.receipts import load_receipts, scan_receipts
 from shopperlens.data.tables.counts import Lines
 

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading import columns, dates
-from shopperlens.data.reading.cells import Column
-from shopperlens.data.reading.files import Table, open_tables
+from shopperlens.data.reading import columns
+from shopperlens.data.reading.formats.files import Table, open_tables
+from shopperlens.data.reading.lines.orders import whole_orders
 from shopperlens.data.reading.names import header_score, plain
-from shopperlens.data.reading.numbers import decimal_mark
-from shopperlens.data.reading.orders import whole_orders
+from shopperlens.data.reading.values import dates
+from shopperlens.data.reading.values.cells import Column
+from shopperlens.data.reading.values.numbers import decimal_mark
 from shopperlens.data.tables.counts import ROLES
 
 _FORMAT = "--date-format '%d/%m/%Y' or '%m/%d/%Y' (date_format= in Python)"

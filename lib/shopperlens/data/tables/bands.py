@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from shopperlens.data.reading.cells import fold
-from shopperlens.data.reading.numbers import number
+from shopperlens.data.reading.values.cells import fold
+from shopperlens.data.reading.values.numbers import number
 
 AGE_EDGES = (25, 35, 45, 55, 65)
 _SCALES = (

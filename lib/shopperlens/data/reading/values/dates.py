@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.cells import Column, flags
+from shopperlens.data.reading.values.cells import Column, flags
 
 SECONDS_A_DAY = 86_400
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "ydm": "year, day, month"}

@@ -1,0 +1,1 @@
+"""From files and frames to tables with a header. Nothing here knows what a column means."""

@@ -1,0 +1,1 @@
+"""From cells to text, dates and numbers."""
