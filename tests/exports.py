@@ -1,8 +1,12 @@
 """Small exports written on the spot, for the readers' tests."""
 
+from pathlib import Path
+
 import openpyxl
 
 from shopperlens.data.receipts import load_receipts
+
+CASES = Path(__file__).parent / "data/cases"  # invented values, under real platforms' headers
 
 
 def save(folder, text, name="sales.csv", encoding="utf-8"):

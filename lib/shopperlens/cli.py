@@ -18,14 +18,21 @@ _COLUMNS = {
     "time": "when it was bought",
     "quantity": "how many",
     "amount": "what the line cost",
+    "price": "what one unit cost",
+    "discount": "what to take off the line",
+    "order": "the order's number",
+    "status": "marks the lines that were cancelled or refunded",
 }
 _OPTIONS = {
     "date_format": ("FORMAT", "how dates are written, such as '%%d/%%m/%%Y'"),
+    "day_one": ("DATE", "the date of day 1, such as 2024-01-01, if days are numbered"),
     "timezone": ("ZONE", "the shop's zone, such as Europe/Paris, for times that state a zone"),
     "decimal": ("MARK", "'.' or ',', for files where every number reads both ways"),
+    "amounts": ("KIND", "'line' or 'order', for what each amount is of; 'negative' if spending is"),
     "encoding": ("NAME", "the text encoding, such as cp1252 (default: detected)"),
     "sheet": ("NAME", "the workbook's sheet, or '*' for all that hold the table"),
     "exclude": ("FILE", "a list of customers who opted out"),
+    "exclude_col": ("NAME", "that list's column of customers"),
 }
 
 
@@ -57,11 +64,17 @@ def add_reading_flags(parser: argparse.ArgumentParser, optional: bool = False) -
     )
     for name, (metavar, meaning) in _OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+    group.add_argument(
+        "--keep",
+        action="append",
+        choices=["guests", "strays", "totals", "spellings", "reversals"],
+        help="lines that a guess would drop or change; repeat for more",
+    )
 
 
 def reading_options(flags: argparse.Namespace) -> dict[str, Any]:
     """Those flags, as the keyword arguments of the receipts readers."""
-    return {name: getattr(flags, name) for name in (*_COLUMNS, "context", *_OPTIONS)}
+    return {name: getattr(flags, name) for name in (*_COLUMNS, "context", "keep", *_OPTIONS)}
 
 
 def _check(flags: argparse.Namespace) -> None:
@@ -72,28 +85,35 @@ def _check(flags: argparse.Namespace) -> None:
 
 def _report(flags: argparse.Namespace) -> None:
     reading = reading_options(flags)
-    own = [flags.receipts, flags.demographics, flags.members_id, *reading.values()]
+    own = [flags.receipts, flags.demographics, flags.members_id, flags.attribute, *reading.values()]
     if flags.example and any(value is not None for value in own):
         raise InputError("--example takes no file and no flag for reading one. Leave it out.")
     if not flags.example and not flags.receipts:
         raise InputError("Name the receipts, or give --example.")
+    from shopperlens.data.reading.choosing import USUAL
     from shopperlens.report import inputs
     from shopperlens.report.page.layout import PAGE
     from shopperlens.report.writing import write_report
 
-    names = ("out", "members_id", "measure", "first_day", "confidence", "device")
+    names = ("out", "members_id", "members_sheet", "measure", "first_day", "confidence", "device")
     settings = {name: getattr(flags, name) for name in names}
+    if flags.attribute:  # '' leaves out the usual ones
+        usual = [] if "" in flags.attribute else [USUAL]
+        settings["attributes"] = [*usual, *filter(None, flags.attribute)]
     receipts = inputs.example() if flags.example else flags.receipts
-    memory = write_report(receipts, flags.demographics, **settings, **reading).memory
+    report = write_report(receipts, flags.demographics, **settings, **reading)
     if not flags.example:
-        print(memory.account, *(f"{'Note':<11} {note}" for note in memory.notes), "", sep="\n")
+        print(report.account, *(f"{'Note':<11} {note}" for note in report.notes), "", sep="\n")
     print(f"Open {flags.out.expanduser().absolute() / PAGE}")
 
 
 def _score(flags: argparse.Namespace) -> None:
     from shopperlens.report.scoring import write_scores
 
-    reading = reading_options(flags) | {"members_id": flags.members_id}
+    reading = reading_options(flags) | {
+        "members_id": flags.members_id,
+        "members_sheet": flags.members_sheet,
+    }
     print(write_scores(flags.folder, flags.receipts, flags.demographics, flags.out, **reading))
 
 
@@ -110,6 +130,7 @@ def _add_files(parser: argparse.ArgumentParser, out: str, meaning: str) -> None:
     parser.add_argument(
         "--members-id-col", dest="members_id", metavar="NAME", help="its column of customers"
     )
+    parser.add_argument("--members-sheet", metavar="NAME", help="its sheet, in a workbook")
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
@@ -141,6 +162,12 @@ def _parser() -> argparse.ArgumentParser:
     report = command("report", _report, "write a report, a row for every customer, and the models")
     report.add_argument("--example", action="store_true", help="use the Complete Journey data")
     _add_files(report, "DIR", "the folder to write")
+    report.add_argument(
+        "--attribute",
+        metavar="NAME",
+        action="append",
+        help="a column of the members' list to take beside the usual demographics; repeat for more",
+    )
     add_reading_flags(report, optional=True)
     _add_settings(report)
 

@@ -47,3 +47,13 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
         file.writestr("shopperlens.json", json.dumps({"version": archive.VERSION + 1}))
     with pytest.raises(sl.InputError, match="newer shopperlens"):
         sl.load(tmp_path / "new")
+
+
+def test_a_user_s_own_class_is_named_and_can_be_given(tmp_path):
+    class Mine(sl.POP):
+        pass
+
+    Mine().fit(RECEIPTS, DEMOGRAPHICS).save(tmp_path / "model")
+    with pytest.raises(sl.InputError, match=r"holds a Mine.*load\(path, Mine\)"):
+        sl.load(tmp_path / "model")
+    assert type(sl.load(tmp_path / "model", Mine)) is Mine

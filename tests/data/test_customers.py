@@ -3,7 +3,7 @@ import pytest
 
 from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
-from shopperlens.data.customers import match_customers, read_opt_outs
+from shopperlens.data.customers import match_customers
 
 
 def shoppers(folder, *ids, **options):
@@ -58,7 +58,7 @@ def test_an_opt_out_list_misses_nobody(tmp_path, text):
 
 def test_opt_outs_in_a_workbook(tmp_path):
     path = save_book(tmp_path / "out.xlsx", A=[[7], ["x1"], [17850]], B=[["Card"], [9]])
-    assert read_opt_outs(path) == {"7", "x1", "17850", "9"}
+    assert shoppers(tmp_path, "7", "x1", "17850", "9", "8", exclude=path)[0] == ["8"]
 
 
 def test_a_list_may_use_the_receipts_own_column_name(tmp_path):
@@ -73,7 +73,7 @@ def test_an_opt_out_that_lost_its_zeros_still_counts(tmp_path):
 
 def test_a_list_that_cannot_work_is_refused(tmp_path):
     with pytest.raises(InputError, match="row 2: the ID has lost digits"):
-        read_opt_outs(save(tmp_path, "7\n9.00719E+15\n"))
+        shoppers(tmp_path, "7", exclude=save(tmp_path, "7\n9.00719E+15\n", "out.csv"))
     with pytest.raises(InputError, match="by e-mail"):
         shoppers(tmp_path, "7", exclude=save(tmp_path, "Address list\nann@x.com\n", "out.csv"))
 
@@ -95,3 +95,56 @@ def test_few_matches_show_both_sides():
         match_customers(["01", "02", "03", "10"], members("1", "2", "3", "10"))
     with pytest.raises(InputError, match="lost digits"):
         match_customers(["9.00719E+15"], members("9.00719E+15"))
+
+
+CARDS = ["1", "2", "217", "305", "400"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("ID,Loyalty account\n1,217\n2,305\n", {}),
+        ("Card,Ticket\n217,1\n305,400\n", {}),
+        ("Date,Who\n2024-02-03,217\n2024-02-04,305\n", {}),
+        ("Email,Customer ID\nann@x.com,217\nbo@x.com,305\n", {}),
+        ("A,B\n400,217\n2,305\n", {"exclude_col": "b"}),
+    ],
+)
+def test_the_right_column_of_a_list_is_taken(tmp_path, text, options):
+    path = save(tmp_path, text, "out.csv")
+    assert shoppers(tmp_path, *CARDS, exclude=path, **options)[0] == ["1", "2", "400"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B\n400,217\n2,305\n",
+        "400,217\n2,305\n",
+        "Customer ID,Member no\n400,217\n2,305\n",
+        "ID,Name\n1,Ann\n2,Bo\n",
+        "ID,Email\n1,ann@x.com\n2,bo@x.com\n",
+        "Order ID\n217\n",
+        "217\nann@x.com\n",
+        "Card,Email\n217,\n,ann@x.com\n",
+        "C217\nC305\n",
+        "07700900123\n07700900456\n",
+        "Ann Smith\nBo Jones\n",
+    ],
+)
+def test_an_uncertain_list_stops_the_run(tmp_path, text):
+    with pytest.raises(InputError, match=r"out\.csv"):
+        shoppers(tmp_path, *CARDS, exclude=save(tmp_path, text, "out.csv"))
+
+
+def test_a_list_of_another_of_the_receipts_ids_stops_the_run(tmp_path):
+    path = save(tmp_path, "Customer ID\n7\n", "out.csv")
+    with pytest.raises(InputError, match="--exclude-col"):
+        read_text(tmp_path, "Card,Customer ID,SKU\n7,8,x\n8,7,x\n", customer="Card", exclude=path)
+
+
+@pytest.mark.parametrize("text", ["Card\n999999999\n", "512\n513\n", "Card\n"])
+def test_a_plain_list_of_which_nobody_shopped_is_said_and_passed(tmp_path, text):
+    path = save(tmp_path, text, "out.csv")
+    receipts, account = read_text(tmp_path, "Card,SKU\n217,tea\n", exclude=path)
+    assert len(receipts) == 1
+    assert "Found and left out: 0." in str(account)

@@ -2,14 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exports import save, save_book
+from exports import CASES, save, save_book
 from shopperlens import InputError, read_demographics
 from shopperlens.data.members import load_demographics
+from shopperlens.data.tables.classes import with_bands
 
 
 def attribute(folder, title, cells, **options):
     text = f"Card;{title}\n" + "".join(f"c{i:03};{cell}\n" for i, cell in enumerate(cells))
-    return read_demographics(save(folder, text), **options).iloc[:, 0]
+    return read_demographics(save(folder, text), attributes=title, **options).iloc[:, 0]
 
 
 def labels(column):
@@ -56,10 +57,12 @@ def test_typed_bands_are_put_in_order(tmp_path, classes):
     assert list(found.cat.categories) == classes
 
 
-def test_other_numbers_go_in_quartiles_but_codes_do_not(tmp_path):
+def test_other_numbers_stay_numbers_but_codes_do_not(tmp_path):
     found = attribute(tmp_path, "Income", [f"${1000 * i:,}" for i in range(10, 50)])
-    assert found.value_counts().tolist() == [10] * 4
-    assert list(found.cat.categories)[:2] == ["Under 20,000", "20,000-29,999"]
+    assert found.tolist() == [1000 * i for i in range(10, 50)]
+    banded = with_bands(found.to_frame())["Income"]
+    assert banded.value_counts().tolist() == [10] * 4
+    assert list(banded.cat.categories)[:2] == ["Under 20,000", "20,000-29,999"]
     found = attribute(tmp_path, "Occupation", [*range(20)] * 3)
     assert (len(found.cat.categories), found.cat.ordered) == (20, False)
 
@@ -77,15 +80,22 @@ def test_what_identifies_people_is_no_attribute(tmp_path):
         "Account": [700_000 + 37 * i for i in range(12)],
         "Line": range(12),
     }
-    table = pd.DataFrame({"Card": range(1, 13), **private, "Email opt-in": ["yes", "no"] * 6})
-    frame, notes = load_demographics(save(tmp_path, table.to_csv(index=False)))
-    assert list(frame) == ["Email opt-in"]
-    assert [note.split("'")[1] for note in notes] == list(private)
+    table = pd.DataFrame({"Card": range(1, 13), **private, "Children": ["yes", "no"] * 6})
+    path = save(tmp_path, table.to_csv(index=False))
+    frame, notes = load_demographics(path)
+    assert list(frame) == ["Children"]
+    assert notes[0].split("'")[1::2] == list(private)
+    for title in ("Kontakt", "Reach", "Home", "Nimi"):
+        with pytest.raises(InputError, match=f"'{title}' is no attribute"):
+            read_demographics(path, attributes=[title])
 
 
 def test_repeated_rows_fill_gaps_but_must_agree(tmp_path):
     text = "Card,Gender,Tier\n7,F,\n8,M,gold\n7.0,f,silver\n"
-    assert read_demographics(save(tmp_path, text)).loc["7"].tolist() == ["F", "silver"]
+    assert read_demographics(save(tmp_path, text), attributes=["*", "Tier"]).loc["7"].tolist() == [
+        "F",
+        "silver",
+    ]
     with pytest.raises(InputError, match=r"customer '8'.*'Gender': 'M' and 'F'"):
         read_demographics(save(tmp_path, text + "8,F,gold\n"))
 
@@ -137,7 +147,7 @@ Date,Customer ID,Gender,Age,Store,Product ID,Product Category,Quantity,Total
 def test_the_receipts_can_be_the_members_list_too(tmp_path):
     frame, notes = load_demographics(save(tmp_path, SALES))
     assert frame.to_dict("list") == {"Gender": ["F", "M"], "Age": ["35-44", "65+"]}
-    assert "'Store' is not used: it changes from one of a customer's lines to another." in notes
+    assert notes[-1].startswith("Not used: 'Date', 'Store', ")
 
 
 @pytest.mark.parametrize(("other", "title"), [("M,35", "Gender"), ("F,60", "Age")])
@@ -149,3 +159,41 @@ def test_receipts_that_disagree_on_a_customer_are_refused(tmp_path, other, title
 def test_counts_under_the_name_of_a_category_keep_their_order(tmp_path):
     found = attribute(tmp_path, "Kid category", ["1", "3+", "None", "2", "1", "2"])
     assert (list(found.cat.categories), found.cat.ordered) == (["None", "1", "2", "3+"], True)
+
+
+SENSITIVE = (
+    "Card,Gender,Religion,Pregnant,Referred by,Account manager,Points balance,Tier\n"
+    + "".join(
+        f"c{k},{'FM'[k % 2]},{'AB'[k % 2]},no,c{k % 3},Ann,{7 * k},{'XYY'[k % 3]}\n"
+        for k in range(30)
+    )
+)
+
+
+def test_only_usual_demographics_are_taken_and_the_rest_are_listed(tmp_path):
+    frame, notes = load_demographics(path := save(tmp_path, SENSITIVE))
+    assert list(frame) == ["Gender"]
+    assert "'Religion', 'Pregnant'" in notes[0]
+    assert "--attribute" in notes[0]
+    assert list(read_demographics(path, attributes=["tier"])) == ["Tier"]
+    with pytest.raises(InputError, match="'Referred by' are customers' IDs"):
+        read_demographics(path, attributes=["Referred by"])
+    with pytest.raises(InputError, match="no attribute 'Teir'"):
+        read_demographics(path, attributes=["Teir"])
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Geschlecht", "Annual Income (k$)", "MARITAL_STATUS_CODE", "Kidhome", "Number of children",
+        "HOUSEHOLD_SIZE_DESC", "Education Level", "Beruf", "LIFESTAGE", "HOMEOWNER_DESC", "職業",
+        "Estado civil", "AGE_GROUP",
+    ],
+)  # fmt: skip
+def test_usual_demographics_are_known_by_name(tmp_path, title):
+    assert list(read_demographics(save(tmp_path, f"Card,{title},Usage\n7,x,1\n8,y,2\n"))) == [title]
+
+
+@pytest.mark.parametrize("name", ["members_coded", "members_with_sale_columns"])
+def test_codes_titles_and_sales_are_no_attributes(name):
+    assert list(read_demographics(CASES / f"{name}.csv").columns.str.lower()) == ["gender"]

@@ -1,14 +1,11 @@
 """Columns, orders and lines, as tills and web shops export them."""
 
-import json
-
 import pandas as pd
 import pytest
 
 from exports import left_out, read_text, save
 from shopperlens import InputError, read_receipts
-from shopperlens.data.reading.account import Account
-from shopperlens.data.reading.formats import delimited
+from shopperlens.data.reading.formats import text as text_format
 
 SHOPIFY = """\
 Name,Email,Financial Status,Paid at,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Billing Name,Billing City,Cancelled at,Id
@@ -24,7 +21,7 @@ Name,Email,Financial Status,Paid at,Total,Created at,Lineitem quantity,Lineitem 
 
 @pytest.mark.parametrize("block", [60, 1 << 20])
 def test_shopify(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(delimited, "BLOCK", block)
+    monkeypatch.setattr(text_format, "BLOCK", block)
     receipts, account = read_text(tmp_path, SHOPIFY, context=["Billing City"])
     when = pd.Timestamp("2024-02-03 09:15")
     assert receipts.to_numpy().tolist() == [
@@ -77,7 +74,9 @@ EXPORTS = {
 
 @pytest.mark.parametrize("name", EXPORTS)
 def test_usual_exports_need_no_options(tmp_path, name):
-    receipts, _ = read_text(tmp_path, EXPORTS[name])
+    receipts, _ = read_text(
+        tmp_path, EXPORTS[name], timezone="UTC" if "UTC" in EXPORTS[name] else None
+    )
     assert receipts.iloc[0].to_dict() == {
         "customer": "c1",
         "item": "tea",
@@ -85,7 +84,7 @@ def test_usual_exports_need_no_options(tmp_path, name):
         "quantity": 2,
         "amount": 5,
     }
-    assert len(receipts) == (2 if name == "Ta-Feng" else 1)
+    assert len(receipts) == (2 if name in ("Ta-Feng", "Online Retail II") else 1)
 
 
 def test_item_or_time_may_be_absent(tmp_path):
@@ -100,7 +99,7 @@ def test_item_or_time_may_be_absent(tmp_path):
     [
         ("Who,SKU\n1,a\n", {}, "'Who', 'SKU'.*--customer-col"),
         ("Customer ID,Member no,SKU\n1,2,a\n", {}, "'Customer ID' or 'Member no'.*--customer-col"),
-        ("Card,SKU,Shipped\n1,a,2024-02-03\n", {}, "'Shipped' holds dates.*--time-col"),
+        ("Card,SKU,Sent,Due\n1,a,2024-02-03,2024-02-05\n", {}, "'Sent' and 'Due' hold.*--time-col"),
         ("Card,SKU\n1,a\n", {"context": ["Shop"]}, "no column 'Shop'.*--context-col"),
         ("1808,21-07-2015,tea\n", {}, "no header"),
         ("Card,SKU\n1,a\n", {"context": ["Card"]}, "cannot be context"),
@@ -163,18 +162,16 @@ def test_a_bare_price_is_for_one_or_for_the_line_as_the_data_shows(tmp_path):
         assert read_text(tmp_path, text.format(price))[0]["amount"].tolist() == [2, 6]
 
 
-def test_returns_are_left_out_and_repeated_lines_kept(tmp_path):
+def test_returns_are_negative_and_repeated_lines_kept(tmp_path):
     text = (
         "Card,Date,Qty,Amount\n"
         + "a,2024-02-03,2,4\n" * 2
         + "a,2024-02-05,-2,-4\na,2024-02-05,1,-4\n"
     )
     receipts, account = read_text(tmp_path, text)
-    assert receipts["quantity"].tolist() == [2, 2]
-    assert left_out(account) == {
-        "returned, or with a quantity of zero": 1,
-        "with a negative amount": 1,
-    }
+    assert receipts["quantity"].tolist() == [2, 2, -2, -1]
+    assert receipts["amount"].tolist() == [4, 4, -4, -4]
+    assert "are no purchases: 2 of the lines used" in str(account)
 
 
 def test_a_column_of_refunds_marks_only_those_made(tmp_path):
@@ -188,12 +185,11 @@ def test_spellings_of_an_item_take_the_commonest(tmp_path):
     assert (account.customers, account.items) == (2, 1)
 
 
-def test_the_account_adds_up_survives_json_and_names_nobody(tmp_path):
+def test_the_account_adds_up_and_names_nobody(tmp_path):
     text = "Card,SKU,Qty\nann-1,x,1\n\nbob-2,x,-1\n,x,1\ncat-3,x,1\ndan-4,x,a,b\nann-1,y,1\n"
     _, account = read_text(tmp_path, text, exclude=["cat-3"])
     assert (account.lines_read, account.lines_used, account.customers) == (6, 2, 1)
-    saved = json.dumps(account.to_dict())
-    assert Account.from_dict(json.loads(saved)) == account
+    saved = repr(account)
     assert not any(name in saved + str(account) for name in ("ann-1", "bob-2", "cat-3", "dan-4"))
 
 

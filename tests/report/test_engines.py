@@ -80,6 +80,22 @@ def test_days_and_hours_are_the_wall_clock(into_engine, tables, models, zone):
     assert_same_scores(models.score(lines), models.score(receipts))
 
 
+def test_a_day_whose_midnight_is_skipped_keeps_its_lines(into_engine, request):
+    times = pd.date_range("2024-09-02 12:00", periods=14)  # Chile's summer time starts on the 8th
+    lines = into_engine(pd.DataFrame({"customer": "a", "time": times}))
+    if engines.on_spark(lines):
+        lines.sparkSession.conf.set("spark.sql.session.timeZone", "America/Santiago")
+        request.addfinalizer(
+            lambda: lines.sparkSession.conf.set("spark.sql.session.timeZone", ZONE)
+        )
+    assert sl.weekly_tensor(lines).values.tolist() == [[[1, 1]] * 7]
+
+
+def test_declared_values_of_nobody_are_refused(into_engine, tables, models):
+    with pytest.raises(sl.InputError, match="No customer with declared values"):
+        models.score(into_engine(tables[0]), tables[1].rename(index="x{}".format))
+
+
 def test_batches_give_the_same_scores(into_engine, tables, models, monkeypatch):
     receipts, demographics = tables
     nobody = receipts[:3].assign(customer=None)

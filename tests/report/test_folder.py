@@ -78,3 +78,11 @@ def test_git_sees_the_user_s_files_and_none_of_ours(tmp_path):
         publish(tmp_path / "own", "ours")
     seen = subprocess.check_output(["git", "status", "-s", "-uall"], cwd=tmp_path, text=True)
     assert seen.split() == ["??", "own/.gitignore", "??", "shared/mine.txt"]
+
+
+def test_a_second_run_says_that_the_folder_is_in_use(tmp_path):
+    with publishing(tmp_path / "out", NAMES) as draft:
+        with pytest.raises(InputError, match="in use by another report"):
+            publish(tmp_path / "out", "second")
+        (draft / "a.csv").write_text("first")
+    assert (tmp_path / "out/a.csv").read_text() == "first"

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -102,3 +103,45 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 def test_rhythms_do_not_depend_on_where_the_search_stopped(tables, models):
     other = fitting.fit_segments(tables[0], seed=1).fitted
     assert_frame_equal(other.rhythms.profiles, models.segments.rhythms.profiles, rtol=0, atol=1e-7)
+
+
+def test_declared_values_of_nobody_or_of_nothing_are_refused(tables, models):
+    with pytest.raises(sl.InputError, match="No customer with declared values"):
+        models.score(tables[0], tables[1].rename(index="x{}".format))
+    with pytest.raises(sl.InputError, match="Name the columns"):
+        models.score(tables[0], tables[1][["pet"]].set_axis(["beast"], axis=1))
+
+
+def test_a_save_that_fails_leaves_the_old_folder_whole(tables, models, tmp_path, monkeypatch):
+    models.save(tmp_path)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    other = replace(models, demographics=sl.DemographicModel(seed=1).fit(*tables))
+    monkeypatch.setattr(sl.Segments, "save", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        other.save(tmp_path)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+    other.demographics.save(tmp_path / "demographics.shopperlens")
+    with pytest.raises(sl.InputError, match="not the file that was saved with the others"):
+        sl.load_models(tmp_path)
+
+
+@pytest.mark.parametrize("text", ["[]", "{}", '{"files": 3}', "null"])
+@pytest.mark.parametrize("name", ["models.json", "reading.json"])
+def test_damaged_settings_give_a_message(models, tmp_path, name, text):
+    models.save(tmp_path)
+    (tmp_path / name).write_text(text)
+    with pytest.raises(sl.InputError, match=name):
+        sl.load_models(tmp_path)
+
+
+def test_no_cell_runs_whatever_the_spreadsheet_s_separator(tmp_path):
+    texts = ["x;=1+1;", "\uff1d1+1", "a\t@b", 'x;"=1"', "a;b"]
+    write_table(pd.DataFrame({"kind": texts}), path := tmp_path / "customers.csv")
+    assert pd.read_csv(path)["kind"].tolist() == [
+        "x;'=1+1;",
+        "'\uff1d1+1",
+        "a\t'@b",
+        'x;\'"=1"',
+        "a;b",
+    ]

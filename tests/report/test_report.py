@@ -18,6 +18,7 @@ from planted_shop import shop
 pytestmark = pytest.mark.slow
 COMMAND = [Path(sys.executable).with_name("shopperlens"), "report"]
 FLAGS = "--demographics members.csv --customer-col 007 --exclude out.txt --context-col aisle"
+FLAGS += " --attribute pet"
 ODD = {"item 5": "<b>tea</b>", "item 34": "=1+1", "item 25": "$5 deal$", "item 4": "우유"}
 
 
@@ -105,16 +106,22 @@ def test_an_input_error_is_one_message_and_spoils_nothing(folder):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_an_interruption_spoils_nothing(folder, tmp_path, stop):
+@pytest.mark.parametrize(
+    "command", [f"report sales.csv {FLAGS} --out out", "score out sales.csv --out s.csv"]
+)
+def test_an_interruption_spoils_nothing(folder, tmp_path, stop, command):
     before = contents(folder / "out")
     with subprocess.Popen(
-        [*COMMAND, *f"sales.csv {FLAGS} --out out".split()],
+        [COMMAND[0], *command.split()],
         cwd=folder,
         stderr=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(
+            getattr(signal, stop), signal.SIG_DFL
+        ),  # if we run under nohup
     ) as process:
         while not any(tmp_path.rglob("*.parquet")) and process.poll() is None:
-            time.sleep(0.01)
+            time.sleep(0.001)
         process.send_signal(getattr(signal, stop))
         shown = process.stderr.read()
     assert process.returncode == 130

@@ -1,5 +1,7 @@
 """`shopperlens score`, on a folder of models and the memory of their reading."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -21,9 +23,9 @@ def folder(tables, models, tmp_path, monkeypatch):
     export(receipts, "year.csv")
     export(receipts[receipts["time"].between("2024-02-02", "2024-02-12")], "month.csv")
     (tmp_path / "out.txt").write_text("c00001\n")
-    models.save("out")
     reading = HEADERS | {"context": ["aisle"], "exclude": str(tmp_path / "out.txt")}
-    inputs.read("year.csv", **reading).memory.save(tmp_path / "out")
+    record = inputs.read("year.csv", **reading).account.reading
+    replace(models, reading=replace(record, classes=models.reading.classes)).save("out")
 
 
 def score(*flags):

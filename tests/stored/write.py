@@ -61,7 +61,7 @@ def write_folders(receipts, members):
     members.assign(Income=income).rename_axis("Who").to_csv("members.csv")
     for command in (
         "report year.csv --demographics members.csv --customer-col Who --context-col aisle "
-        "--out report",
+        "--attribute pet --out report",
         "score report month.csv --out answers/month.csv",
         "score report month.csv --demographics members.csv --out answers/declared.csv",
     ):

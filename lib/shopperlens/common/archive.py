@@ -2,11 +2,8 @@
 
 import io
 import json
-import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +12,12 @@ import pandas as pd
 
 import shopperlens
 from shopperlens.common.errors import InputError
+from shopperlens.common.files import replacing
 
-VERSION = 1
+VERSION = 2
 _HEADER = "shopperlens.json"
 _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _BROKEN_STATE = (AttributeError, KeyError, TypeError, ValueError)
-
-
-@contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """Give a draft path that takes the place of `path` only if the block succeeds."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def save(path: str | Path, kind: str, state: dict[str, Any]) -> None:
@@ -59,14 +44,14 @@ def save(path: str | Path, kind: str, state: dict[str, Any]) -> None:
         archive.writestr(zipfile.ZipInfo(_HEADER), header)
 
 
-def load(path: str | Path) -> Any:
-    """Open a model, rhythms or segments that `save` wrote."""
+def load(path: str | Path, kind: Any = None) -> Any:
+    """Open a model, rhythms or segments that `save` wrote. `kind` is a class of your own."""
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}. Name one that `save` wrote.")
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return _rebuild(archive, path)
+                return _rebuild(archive, path, kind)
         except InputError:
             raise
         except _BROKEN_ZIP + _BROKEN_STATE as error:
@@ -75,7 +60,7 @@ def load(path: str | Path) -> Any:
             ) from error
 
 
-def _rebuild(archive: zipfile.ZipFile, path: str | Path) -> Any:
+def _rebuild(archive: zipfile.ZipFile, path: str | Path, kind: Any) -> Any:
     def fetch(value: dict[str, Any]) -> Any:
         if list(value) != ["$member"]:
             return value
@@ -83,11 +68,21 @@ def _rebuild(archive: zipfile.ZipFile, path: str | Path) -> Any:
         return np.load(buffer) if value["$member"].endswith(".npy") else pd.read_parquet(buffer)
 
     header = archive.read(_HEADER)
-    version = json.loads(header)["version"]
+    refuse_newer(json.loads(header)["version"], path)
+    saved = json.loads(header, object_hook=fetch)
+    name = saved["kind"]
+    if kind is None and name not in shopperlens.__all__:
+        raise InputError(
+            f"{path} holds a {name}, which is not one of shopperlens's own classes. Import that "
+            f"class, and open the file with shopperlens.load(path, {name})."
+        )
+    return (kind or getattr(shopperlens, name)).restore(saved["state"])
+
+
+def refuse_newer(version: int, path: str | Path) -> None:
+    """Refuse a file of a format that this release does not know."""
     if version > VERSION:
         raise InputError(
             f"{path} was saved by a newer shopperlens (format {version}; this one reads up to "
             f"{VERSION}). Upgrade shopperlens."
         )
-    saved = json.loads(header, object_hook=fetch)
-    return getattr(shopperlens, saved["kind"]).restore(saved["state"])

@@ -3,44 +3,35 @@
 import atexit
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from shopperlens.common.errors import InputError
-from shopperlens.data import customers
+from shopperlens.data.reading import opt_outs
 from shopperlens.data.reading.account import Account
-from shopperlens.data.reading.formats.files import find_files
-from shopperlens.data.reading.lines import cleaning
-from shopperlens.data.reading.lines.cleaning import Findings, Pass
-from shopperlens.data.reading.lines.export import Source
-from shopperlens.data.tables.counts import ROLES
+from shopperlens.data.reading.formats.files import Source
+from shopperlens.data.reading.lines import summary
+from shopperlens.data.reading.lines.cleaning import clean
+from shopperlens.data.reading.lines.export import Export
+from shopperlens.data.reading.lines.ledger import ROW, Ledger, Store, refuse_too_large
+from shopperlens.data.reading.lines.review import review
+from shopperlens.data.reading.record import Exclude, Reading
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-MAX_BYTES = 8 << 30  # of files read into memory
-DUCKDB_MEMORY = "3GB"
-_REMEDIES = {
-    cleaning.BROKEN: "Export the file again, with quotes around cells that hold the separator.",
-    cleaning.LOST_DIGITS: f"They look like 9.00719E+15. {customers.REMEDY}",
-    cleaning.NO_DATE: "Give --date-format (date_format= in Python), such as '%d/%m/%Y', or name "
-    "another column with --time-col ('' means none).",
-    cleaning.NO_NUMBER: "Name the columns with --quantity-col and --amount-col ('' means none).",
-}
-Result = TypeVar("Result")
+DUCKDB_MEMORY = "3GB"  # beyond which it works on disk, leaving room for a fit on a laptop
 
 
 def read_receipts(
-    path: str | Path,
+    path: Source,
     customer: str | None = None,
     item: str | None = None,
     time: str | None = None,
@@ -52,37 +43,37 @@ def read_receipts(
     encoding: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
-    exclude: customers.Exclude = None,
+    exclude: Exclude = None,
+    **more: Any,
 ) -> pd.DataFrame:
-    """A row for each line bought, from delimited text, a workbook, Parquet, a folder or a glob.
+    """A row a line, from delimited text, a workbook, Parquet, a folder, a glob or a data frame.
 
     Columns with usual names need not be named, and `""` says that a role has no column. Only the
     `context` columns that are named are kept. `timezone` is the shop's, for times that state a
-    zone. `exclude` is a file or a list of customers who opted out.
+    zone. `exclude` is a file or a list of customers who opted out. `more` takes the other fields
+    of `reading.record.Options`, and `like`, the `reading` of earlier files or of saved models.
 
-    `load_receipts` also gives the account of what was left out, and why.
+    A return is a row with a negative amount. `load_receipts` also gives the account of lines.
     """
-    return load_receipts(**locals())[0]
+    options = locals()
+    return load_receipts(**options.pop("more"), **options)[0]
 
 
-def load_receipts(path: str | Path, **options: Any) -> tuple[pd.DataFrame, Account]:
+def load_receipts(path: Source, **options: Any) -> tuple[pd.DataFrame, Account]:
     """The receipts and their account. The options are those of `read_receipts`."""
-    if sum(file.stat().st_size for file in find_files(path)) > MAX_BYTES:
-        raise InputError(
-            f"{path} is over {MAX_BYTES >> 30} GB, too much to hold in memory. Use the command "
-            "line or scan_receipts, which stream it."
-        )
-    batches, account = _read(path, list, hold=True, **options)
-    table = pa.concat_tables(batches)
+    store = Store()
+    account = _read(path, store, **options)
+    table = pa.concat_tables(batch.table() for batch in store)
     frame = {
         name: _categorical(cells) if pa.types.is_dictionary(cells.type) else cells.to_numpy()
         for name, cells in zip(table.column_names, table.columns, strict=True)
     }
-    return pd.DataFrame(frame, copy=False).copy(deep=len(batches) == 1), account
+    shares_arrows_memory = table["customer"].num_chunks == 1  # which is read-only
+    return pd.DataFrame(frame, copy=False).copy(deep=shares_arrows_memory), account
 
 
 def scan_receipts(
-    path: str | Path, scratch: Path | None = None, **options: Any
+    path: Source, scratch: Path | None = None, **options: Any
 ) -> tuple["DuckDBPyRelation", Account]:
     """As `load_receipts`, in bounded memory.
 
@@ -92,16 +83,8 @@ def scan_receipts(
 
     folder = Path(tempfile.mkdtemp(prefix="shopperlens-", dir=scratch))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-
-    def spool(batches: Iterator[pa.Table]) -> None:
-        if (first := next(batches, None)) is not None:
-            with pq.ParquetWriter(
-                folder / "lines.parquet", first.schema, store_schema=False
-            ) as out:
-                for batch in chain([first], batches):
-                    out.write_table(batch, row_group_size=1 << 20)
-
-    _, account = _read(path, spool, hold=False, **options)
+    store = Store(folder)
+    account = _read(path, store, **options)
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -112,98 +95,34 @@ def scan_receipts(
     )
     with suppress(duckdb.InvalidInputException):  # Jupyter without ipywidgets has no bar to hide
         connection.execute("SET enable_progress_bar = false")
-    return connection.read_parquet(str(folder / "lines.parquet")), account
+    lines = connection.read_parquet([str(file) for file in store.files()])
+    return lines.project(f'* EXCLUDE ("{ROW}")'), account
 
 
-def check_receipts(path: str | Path, **options: Any) -> Account:
+def check_receipts(path: Source, **options: Any) -> Account:
     """The account alone, in bounded memory."""
-    return _read(path, lambda batches: sum(map(len, batches)), hold=False, **options)[1]
+    with tempfile.TemporaryDirectory(prefix="shopperlens-") as folder:
+        return _read(path, Store(Path(folder)), **options)
 
 
-def _read(
-    path: str | Path,
-    gather: Callable[[Iterator[pa.Table]], Result],
-    hold: bool,
-    exclude: customers.Exclude = None,
-    **options: Any,
-) -> tuple[Result, Account]:
-    source = Source(path, hold, **options)
-    listed = customers.opt_outs(exclude, source.parts[0].name("customer"))
-    done = Pass(source, listed, Findings())
-    result = gather(iter(done))
-    _refuse_if_misread(done)
-    if (findings := done.review()) != Findings():
-        done = Pass(source, listed, findings)
-        result = gather(iter(done))
-        _refuse_if_misread(done)
-    return result, _account(done)
+def _read(source: Source, store: Store, like: Reading | None = None, **given: Any) -> Account:
+    """Put the clean lines in the store."""
+    earlier = like or Reading()
+    unlisted = replace(earlier.options, exclude=None, exclude_col=None)
+    export, ledger = Export(source, unlisted.but(**given), earlier), Ledger(store)
+    if store.folder is None:
+        refuse_too_large(sum(part.table.size for part in export.parts))
+    clean(export, ledger)
+    summary.refuse_if_misread(export, ledger)
+    summary.refuse_negative_spending(export, ledger)
 
-
-def _refuse_if_misread(done: Pass) -> None:
-    """A few unreadable lines are counted. Many mean that the file is not understood."""
-    name = done.source.parts[0].table.name + " and the files with it" * (len(done.source.parts) > 1)
-    for reason, tally in (done.left_out | done.remarks).items():
-        many = tally.lines > done.used / (2 if reason == cleaning.NO_NUMBER else 4)
-        if reason in _REMEDIES and many and (tally.lines >= 5 or tally.lines > done.used):
-            column = (
-                f" in {done.source.parts[0].name('time')!r}" if reason == cleaning.NO_DATE else ""
-            )
-            raise InputError(
-                f"{name} has too many lines {reason.partition(',')[0]}{column}: "
-                f"{tally.lines:,} ({tally.where}). {_REMEDIES[reason]}"
-            )
-    if not done.used:
-        why = "; ".join(f"{t.lines:,} {reason} ({t.where})" for reason, t in done.left_out.items())
-        raise InputError(
-            f"{name} has no usable lines: {why or 'nothing is below the header'}. "
-            "Check the export, and name the right columns (--item-col '' says there is none)."
-        )
-
-
-def _account(done: Pass) -> Account:
-    parts, lines = done.source.parts, done.counts["customer"].total()
-    names = {role: parts[0].name(role) for role in parts[0].roles}
-    shown = {role: names[role] for role in (*ROLES, "order") if role in names}
-    if "clock" in names:
-        shown["time"] += f" + {names['clock']}"
-    if done.amount.startswith("price"):
-        shown["amount"] = " x ".join(names[role] for role in done.amount.split(" x "))
-    if context := [name for role, name in names.items() if role.startswith("context:")]:
-        shown["context"] = ", ".join(context)
-    account = Account(
-        [part.table.name for part in parts], shown, done.used, dict(done.left_out), len(lines)
-    )
-    notes = account.notes
-    notes += [f"Lines {what}: {t.lines:,} ({t.where})." for what, t in done.remarks.items()]
-    notes += dict.fromkeys(part.table.note for part in parts if part.table.note)
-    if "item" in names:
-        account.items = len(done.counts["item"].total())
-    else:
-        notes.append("No item column, so no demographics. If there is one, give --item-col.")
-    if "time" in names:
-        days = np.flatnonzero(done.days)[[0, -1]].astype("datetime64[D]")
-        account.first_date, account.last_date = map(str, days)
-        account.dates = done.source.calendar.describe()
-    else:
-        notes.append("No date column, so no rhythms. If there is one, give --time-col.")
-    if shown.keys() & {"quantity", "amount"}:
-        account.numbers = " and ".join(sorted({part.number_style() for part in parts}))
-    if done.amount == "order total":
-        notes.append(f"{names['amount']!r} is an order's total, so its lines share it equally.")
-    if merged := sum(map(len, done.findings.spellings.values())):
-        notes.append(
-            f"Names merged with a commoner spelling, such as another letter case: {merged:,}."
-        )
-    if done.listed:
-        notes.append(
-            f"Opt-outs listed: {len(done.listed):,}. Found and left out: {len(done.seen):,}."
-        )
-    if len(lines) >= 50 and lines.max() > done.used / 5:
-        notes.append(
-            f"One customer has {lines.max() / done.used:.0%} of the lines. If that is a card for "
-            "guests, leave it out with --exclude."
-        )
-    return account
+    titles = export.titles["customer"], export.first.table.header
+    customers = opt_outs.Customers(ledger.totals.by_value["customer"].total().index, *titles)
+    gone, notes = opt_outs.of_all_lists(export.options, earlier.options, customers)
+    review(ledger, export.options.keep, gone)
+    ledger.notes += notes
+    summary.refuse_if_empty(export, ledger)
+    return summary.account_of(export, ledger)
 
 
 def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:

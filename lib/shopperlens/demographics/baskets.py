@@ -49,10 +49,13 @@ class Baskets:
         return changed
 
     def counts(self, source: str, keys: pd.Index | None = None) -> Counts:
-        """One source's counts, under `keys` if given."""
+        """One source's counts; under `keys` if given, in whichever spelling."""
         if source not in self._counted:
             self._counted[source] = self._count(source)
-        return self._counted[source].select(self.customers, keys)
+        counted = self._counted[source]
+        if keys is None or keys.equals(counted.keys):
+            return counted.select(self.customers)
+        return counted.spelled_as(keys, self.customers)
 
     def _count(self, source: str) -> Counts:
         if source == HOUR:
@@ -72,6 +75,11 @@ class Baskets:
 def everyone(receipts: Receipts) -> pd.Index:
     """The customers of receipts, counted or not."""
     return receipts.customers if isinstance(receipts, Baskets) else Lines(receipts).customers
+
+
+def last_day(receipts: Receipts) -> pd.Timestamp:
+    """The day on which receipts end, counted or not."""
+    return (receipts.lines if isinstance(receipts, Baskets) else Lines(receipts)).last_day
 
 
 def key_names(source: str, keys: pd.Index) -> list[str]:

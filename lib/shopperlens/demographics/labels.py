@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.classes import MAX_CLASSES
+from shopperlens.data.tables.classes import MAX_CLASSES, classes_of, refuse_ids
 from shopperlens.data.tables.ids import by_customer
 
 
@@ -46,7 +46,8 @@ class Labels:
 
 def encode_labels(demographics: pd.DataFrame, shoppers: pd.Index, min_members: int) -> Labels:
     """Number the classes of those customers who are among `shoppers`."""
-    frame = by_customer(demographics).reindex(shoppers)
+    everyone = by_customer(demographics)
+    frame = everyone.reindex(shoppers)
     if frame.isna().all(axis=None):
         raise InputError("No customer has both a purchase and a known attribute. Add labels.")
     attributes, columns, skipped = [], [], {}
@@ -67,8 +68,12 @@ def encode_labels(demographics: pd.DataFrame, shoppers: pd.Index, min_members: i
             skipped[str(name)] = f"it has fewer than two classes of {min_members} or more members"
             continue
         skipped |= {f"{name}: {label}": "the class has a single member" for label in rare}
+        refuse_ids(str(name), [c for c in found.categories if isinstance(c, str)], shoppers)
+        absent = set(everyone[name].dropna().unique()) - set(values.dropna().unique())
+        for label in sorted(absent, key=str):
+            skipped[f"{name}: {label}"] = "none of its members bought anything"
         ordered = found.ordered or values.dtype.kind in "iuf"
-        attributes.append(Attribute(str(name), _plain(found.categories), bool(ordered)))
+        attributes.append(Attribute(str(name), classes_of(found), bool(ordered)))
         columns.append(found.codes.astype("int64"))
     if not attributes:
         reasons = "; ".join(f"{name}: {reason}" for name, reason in skipped.items())
@@ -141,8 +146,3 @@ class Heads:
     def marginals(self, joint: np.ndarray) -> np.ndarray:
         """From probabilities of combinations (... x heads x width) to those of classes."""
         return np.tensordot(joint, self.members, axes=2)
-
-
-def _plain(classes: pd.Index) -> list[Any]:
-    """Classes as values that a saved file can hold: an interval becomes its text."""
-    return [c if isinstance(c, str | int | float) else str(c) for c in classes.tolist()]

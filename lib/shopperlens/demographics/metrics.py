@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.classes import has_births, on_terms
 from shopperlens.data.tables.ids import by_customer
 from shopperlens.demographics.labels import class_numbers
 
@@ -37,9 +38,13 @@ def scores(truth: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
                 f"{len(absent):,} {kind} of the truth have no prediction, such as "
                 f"{list(absent[:3])}. Predict them, or leave them out of the truth."
             )
+    if has_births(truth):
+        raise InputError("The truth holds dates of birth. Read it with year=, which gives ages.")
     predicted = predicted.reindex(truth.index)
     actual, guessed = [], []
     for name in truth:
+        if truth[name].dtype.kind in "iuf" and predicted[name].dtype == "category":
+            truth[name] = on_terms(truth[name], predicted[name].cat.categories.tolist())
         classes = truth[name].dropna().unique().tolist()
         actual.append(class_numbers(truth[name], classes))
         guessed.append(class_numbers(predicted[name], classes))

@@ -13,9 +13,15 @@ from sklearn.exceptions import NotFittedError
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
+from shopperlens.data.tables.classes import has_births, on_terms, with_ages, with_bands
 from shopperlens.data.tables.counts import Receipts, within
-from shopperlens.data.tables.ids import by_customer, refuse_mismatch
-from shopperlens.demographics.baskets import Baskets, everyone
+from shopperlens.data.tables.ids import (
+    by_customer,
+    refuse_mismatch,
+    refuse_other_names,
+    refuse_strangers,
+)
+from shopperlens.demographics.baskets import Baskets, everyone, last_day
 from shopperlens.demographics.labels import (
     Attribute,
     Labels,
@@ -23,6 +29,7 @@ from shopperlens.demographics.labels import (
     encode_labels,
     spans,
 )
+from shopperlens.demographics.views import MIN_BUYERS
 
 
 class Model(BaseEstimator):
@@ -42,6 +49,9 @@ class Model(BaseEstimator):
     def fit(self, receipts: Receipts, demographics: pd.DataFrame) -> Self:
         """Learn from the customers who have both purchases and a known attribute."""
         demographics = by_customer(demographics)
+        if has_births(demographics):
+            demographics = with_ages(demographics, last_day(receipts))
+        demographics = with_bands(demographics)
         labelled = demographics.index[demographics.notna().any(axis=1)]
         baskets = Baskets.of(receipts, among=labelled)
         if not within(labelled, baskets.customers).all():
@@ -57,7 +67,7 @@ class Model(BaseEstimator):
         """
         self._require_fit()
         baskets = Baskets.of(receipts)
-        declared = self._declared(known, baskets.customers)
+        declared = self._declared(known, baskets)
         codes = np.stack([class_numbers(declared[a.name], a.classes) for a in self.attributes_], 1)
         values = self._probabilities(baskets, codes)
         for span, column, name in zip(self._spans, codes.T, declared, strict=True):
@@ -70,17 +80,24 @@ class Model(BaseEstimator):
     ) -> pd.DataFrame:
         """The likeliest class of each attribute; missing (unknown) if it is below `confidence`.
 
-        A value declared in `known` is returned as it is.
+        A value declared in `known` stands, in the model's own spelling or band.
         """
         if not 0 <= confidence <= 1:
             raise InputError(f"confidence is {confidence}. Give a probability from 0 to 1.")
-        return self.decide(self.predict_proba(receipts, known), known, confidence)
+        self._require_fit()
+        baskets = Baskets.of(receipts)
+        declared = self._declared(known, baskets)
+        return self.decide(self.predict_proba(baskets, declared), declared, confidence)
 
     def decide(
-        self, probabilities: pd.DataFrame, known: pd.DataFrame | None = None, confidence: float = 0
+        self,
+        probabilities: pd.DataFrame,
+        declared: pd.DataFrame | None = None,
+        confidence: float = 0,
     ) -> pd.DataFrame:
         """`predict`, from probabilities that are already at hand."""
-        declared, answers = self._declared(known, probabilities.index), {}
+        declared = self._nothing_declared(probabilities.index) if declared is None else declared
+        answers = {}
         for attribute, span in zip(self.attributes_, self._spans, strict=True):
             chances, given = probabilities.to_numpy()[:, span], declared[attribute.name]
             codes = np.where(chances.max(axis=1) >= confidence, chances.argmax(axis=1), -1)
@@ -160,17 +177,35 @@ class Model(BaseEstimator):
     def _spans(self) -> list[slice]:
         return spans([len(attribute.classes) for attribute in self.attributes_])
 
-    def _declared(self, known: pd.DataFrame | None, customers: pd.Index) -> pd.DataFrame:
-        names = [attribute.name for attribute in self.attributes_]
+    def _nothing_declared(self, customers: pd.Index) -> pd.DataFrame:
+        return pd.DataFrame(np.nan, customers, [attribute.name for attribute in self.attributes_])
+
+    def _declared(self, known: pd.DataFrame | None, baskets: Baskets) -> pd.DataFrame:
+        """`known` for these customers, under the model's own attributes and classes."""
+        declared = self._nothing_declared(baskets.customers)
         if known is None:
-            return pd.DataFrame(np.nan, customers, names)
+            return declared
         known = by_customer(known).rename(columns=str)
-        if not known.empty and not known.columns.isin([*names, *self.skipped_]).any():
+        refuse_other_names(known, [*declared, *self.skipped_])
+        refuse_strangers(baskets.customers, known.index)
+        known = known.reindex(index=declared.index, columns=declared.columns)
+        if has_births(known):
+            known = with_ages(known, last_day(baskets))
+        for attribute in self.attributes_:
+            declared[attribute.name] = on_terms(known[attribute.name], attribute.classes)
+            self._refuse_other_classes(declared[attribute.name].dropna(), attribute)
+        return declared
+
+    def _refuse_other_classes(self, values: pd.Series, attribute: Attribute) -> None:
+        """A lone value among others passes, as in a fit. More would bend an audience's shares."""
+        strange = values[class_numbers(values, attribute.classes) < 0].astype("str")
+        strange = strange[~(f"{attribute.name}: " + strange).isin(list(self.skipped_))]
+        if len(strange) > 1 or len(strange) == len(values) == 1:
             raise InputError(
-                f"The declared attributes are {known.columns.tolist()}, but the model's are "
-                f"{names}. Give them the same names."
+                f"{attribute.name!r} is declared as {strange.unique()[:5].tolist()}, and the "
+                f"model's classes are {attribute.classes}. Write those values as one of its "
+                "classes, leave them blank, or fit again."
             )
-        return known.reindex(index=customers, columns=names)
 
     def _require_fit(self) -> None:
         if not hasattr(self, "learned_"):
@@ -179,19 +214,26 @@ class Model(BaseEstimator):
 
 @one_thread()
 def fit_together(
-    models: Sequence[Model], receipts: Receipts, demographics: Sequence[pd.DataFrame]
+    models: Sequence[Model],
+    receipts: Receipts,
+    demographics: Sequence[pd.DataFrame],
+    min_buyers: int = MIN_BUYERS,
 ) -> None:
-    """Fit each model, all of one class, to its own labels. Neural models train as one batch."""
+    """Fit each model, all of one class, to its own labels. Neural models train as one batch.
+
+    A model keeps only items with `min_buyers`, since one buyer's item may name them.
+    """
     baskets = Baskets.of(receipts)
     bought = baskets.counts("item")
     shoppers = bought.customers[np.diff(bought.matrix.indptr) > 0]
     labels = [encode_labels(d, shoppers, models[0].min_members) for d in demographics]
+    ever_bought = bought.matrix.sign()
     drafts = [type(model)(**model.get_params()) for model in models]  # a failure changes nothing
     for draft, known in zip(drafts, labels, strict=True):
         draft.attributes_, draft.skipped_ = known.attributes, known.skipped
         draft.base_rates_ = known.base_rates
-        lines_of_labelled = within(bought.customers, known.customers) @ bought.matrix
-        draft.items_ = bought.keys[lines_of_labelled > 0]
+        buyers = within(bought.customers, known.customers) @ ever_bought
+        draft.items_ = bought.keys[buyers >= min_buyers]
     learned = drafts[0]._learn_together(drafts, baskets, labels)
     for model, draft, state in zip(models, drafts, learned, strict=True):
         model.__dict__ = {**vars(draft), "learned_": state}

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from shopperlens.common.errors import InputError
 
-MIN_BUYERS = 2  # what one customer alone bought says nothing of another
+MIN_BUYERS = 2  # what one customer alone bought says nothing of another, and may name them
 MIN_SPREAD = 1e-4  # below this, all customers are alike but for float32's rounding
 
 

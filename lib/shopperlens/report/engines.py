@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopperlens.data.tables.counts import Lines, Receipts, encode, within
+from shopperlens.data.tables.counts import Lines, Receipts, as_text, encode, within
 
 # The most that one fit reads: a laptop can hold it, and more would change a fit little.
 FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000
@@ -26,6 +26,24 @@ def line_counts(receipts: Receipts) -> pd.Series:
     """Every customer's number of lines bought, sorted by customer."""
     counted = Lines(receipts).count(nw.lit(1))
     return pd.Series(counted.matrix.sum(axis=1).astype("int64"), counted.customers)
+
+
+def has_any_of(receipts: Receipts, customers: pd.Index) -> bool:
+    """Whether any of these customers has a line."""
+    lines = Lines(receipts)
+    if not on_spark(receipts):
+        return bool(within(customers, lines.customers).any())
+    from pyspark.sql.functions import broadcast  # a filter on many literal IDs is very slow
+
+    ids = receipts.sparkSession.createDataFrame(pa.table({"customer": customers.tolist()}))
+    ours = lines.frame.select(lines.customer_as_text).to_native()
+    return not ours.join(broadcast(ids), "customer", "semi").isEmpty()
+
+
+def some_customers(receipts: Receipts) -> pd.Index:
+    """A few customers, to show in a message."""
+    first = Lines(receipts).frame.select("customer").drop_nulls().head(100).lazy().collect()
+    return as_text(pd.Index(first["customer"].to_list())).unique()
 
 
 def sample(lines: pd.Series, seed: int, most: int = FIT_CUSTOMERS) -> pd.Index:

@@ -1,14 +1,14 @@
 """Fit each half if the data can support it, in bounded memory however many the lines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import pandas as pd
 
-from shopperlens.common.errors import InputError
+from shopperlens.data.reading.record import Options, Reading
+from shopperlens.data.tables.classes import classes_of, has_births, with_ages, with_bands
 from shopperlens.data.tables.counts import Lines, Receipts, within
 from shopperlens.data.tables.ids import by_customer
-from shopperlens.demographics.labels import encode_labels
 from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.demographics.recommended.self_check import COMPARED, FEW
 from shopperlens.report import engines
@@ -17,7 +17,7 @@ from shopperlens.report.page.privacy import SMALLEST
 from shopperlens.rhythms.factorisation.rank import choose_rank
 from shopperlens.rhythms.segmentation.segmenting import segment
 from shopperlens.rhythms.segmentation.segments import Segments
-from shopperlens.rhythms.tensor import TooFewWeeks, weekly_tensor
+from shopperlens.rhythms.tensor import NoWeekdays, TooFewWeeks, weekly_tensor
 
 Fitted = TypeVar("Fitted")
 
@@ -43,9 +43,15 @@ def fit_models(
 
     Each fit reads at most 5 million lines of 200,000 customers, drawn at random above that.
     """
+    if demographics is not None:
+        demographics = by_customer(demographics)
+        if has_births(demographics):
+            demographics = with_ages(demographics, Lines(receipts).last_day)
+        demographics = with_bands(demographics)
     who = fit_demographics(receipts, demographics, seed, device)
     when = fit_segments(receipts, measure, first_day, seed, device)
-    return together(who, when, demographics, confidence)
+    reading = Reading(Options(context=Lines(receipts).context))
+    return together(who, when, demographics, confidence, reading)
 
 
 def together(
@@ -53,10 +59,13 @@ def together(
     when: Fit[Segments],
     demographics: pd.DataFrame | None,
     confidence: float,
+    reading: Reading,
 ) -> Models:
     """Both fits as one thing to score with."""
-    attributes = [] if demographics is None else list(map(str, by_customer(demographics)))
-    return Models(who.fitted, when.fitted, attributes, confidence, [*who.notes, *when.notes])
+    columns = pd.DataFrame() if demographics is None else demographics
+    classes = {str(name): classes_of(values) for name, values in columns.items()}
+    notes, reading = [*who.notes, *when.notes], replace(reading, classes=classes)
+    return Models(who.fitted, when.fitted, list(classes), confidence, notes, reading)
 
 
 def fit_demographics(
@@ -72,9 +81,8 @@ def fit_demographics(
     labelled = engines.sample(lines[declared], seed)
     if len(labelled) < FEW:
         return Fit(None, [f"Under {FEW} customers declared anything, so nothing is predicted."])
-    try:
-        encode_labels(known, labelled, DemographicModel.min_members)
-    except InputError:
+    sizes = (values.value_counts() for _, values in known.loc[labelled].items())
+    if not any((size >= DemographicModel.min_members).sum() > 1 for size in sizes):
         return Fit(None, ["No attribute has two groups to tell apart, so nothing is predicted."])
     others = engines.sample(lines[~declared], seed, COMPARED)
     drawn = _fetch(receipts, labelled.append(others), lines)
@@ -97,6 +105,8 @@ def fit_segments(
     drawn = _fetch(receipts, customers, lines)
     try:
         tensor = weekly_tensor(drawn, measure, first_day)
+    except NoWeekdays as reason:
+        return Fit(None, [str(reason)])
     except TooFewWeeks:
         return Fit(None, ["Rhythms need two whole weeks of receipts, and these cover less."])
     if (tensor.matrix.sum(axis=1) > 0).sum() < SMALLEST:

@@ -1,18 +1,20 @@
 """The output folder: our files are replaced together or not at all, and no other is touched."""
 
-import hashlib
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from shopperlens.common.errors import InputError
+from shopperlens.common.files import checksum, move_all
 from shopperlens.data.reading.formats.files import find_files
 
 LEDGER = ".shopperlens-files"  # the checksum and name of each file that the last run wrote
-_IGNORE, _DRAFT = ".gitignore", ".shopperlens-draft-"
+_IGNORE, _DRAFT, _LOCK = ".gitignore", ".shopperlens-draft-", "lock"
 
 
 @contextmanager
@@ -28,6 +30,11 @@ def publishing(out: Path, names: Sequence[str]) -> Iterator[Path]:
             out.mkdir(parents=True)
             cleanup.callback(lambda: None if any(out.iterdir()) else out.rmdir())
         work = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out)))
+        cleanup.enter_context(FileLock(work / _LOCK))
+        if any(_in_use(draft) for draft in out.glob(f"{_DRAFT}*") if draft != work):
+            raise InputError(
+                f"{out} is in use by another report. Wait for it, or give another --out."
+            )
         (work / _IGNORE).write_text("*\n")
         new, old = work / "new", work / "old"
         new.mkdir()
@@ -40,9 +47,21 @@ def publishing(out: Path, names: Sequence[str]) -> Iterator[Path]:
             ignored = [f"/{name}" for name in (*names, LEDGER, _IGNORE)] if shared else ["*"]
             (new / _IGNORE).write_text("\n".join(ignored) + "\n")
         moves = [(file, old / file.name) for file in _ours(out, names)]
-        _move_all(moves + [(file, out / file.name) for file in sorted(new.iterdir())])
-    for abandoned in out.glob(f"{_DRAFT}*"):  # by a run that was killed
-        shutil.rmtree(abandoned, ignore_errors=True)
+        move_all(moves + [(file, out / file.name) for file in sorted(new.iterdir())])
+    for draft in out.glob(f"{_DRAFT}*"):
+        if not _in_use(draft):  # its run was killed
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _in_use(draft: Path) -> bool:
+    """Whether a run holds the draft's lock. The system frees a lock when its process ends."""
+    if not (draft / _LOCK).exists():
+        return False
+    try:
+        with FileLock(draft / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 def keep_apart(source: str | Path, outputs: list[Path]) -> None:
@@ -68,8 +87,7 @@ def _ours(out: Path, names: Sequence[str]) -> list[Path]:
 
 
 def _entry(file: Path) -> str:
-    with file.open("rb") as stream:
-        return f"{hashlib.file_digest(stream, 'sha256').hexdigest()}  {file.name}"
+    return f"{checksum(file)}  {file.name}"
 
 
 def _require_ignored(out: Path, names: Sequence[str]) -> None:
@@ -81,16 +99,3 @@ def _require_ignored(out: Path, names: Sequence[str]) -> None:
                 f"git would not ignore the customers' results in {out}, which has a .gitignore "
                 "of its own. Give --out a new folder."
             )
-
-
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Rename every file, or put them all back: one may be open in a spreadsheet."""
-    try:
-        for source, target in moves:
-            source.rename(target)
-    except BaseException:
-        for source, target in reversed(moves):
-            with suppress(OSError):
-                if not source.exists():
-                    target.rename(source)
-        raise

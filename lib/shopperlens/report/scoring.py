@@ -4,10 +4,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.titles import plain
 from shopperlens.report import inputs
 from shopperlens.report.folder import keep_apart
 from shopperlens.report.models import load_models
+from shopperlens.report.page.sections import percent
 from shopperlens.report.table import has_columns, write_table
 from shopperlens.report.writing import OUTPUTS
 
@@ -25,16 +29,35 @@ def write_scores(
         raise InputError(f"{out} exists and is not these models' scores. Give --out a new file.")
 
     with tempfile.TemporaryDirectory(prefix="shopperlens-") as scratch:
-        data = inputs.read_again(folder, receipts, demographics, scratch=Path(scratch), **reading)
-        if data.demographics is not None and not {*models.attributes} & {*data.demographics}:
-            raise InputError(
-                f"{demographics} has the attributes {list(data.demographics)}, and the models "
-                f"have {models.attributes}. Name the columns as the report's members' list did."
-            )
-        table = models.score(data.receipts, data.demographics)
+        data = inputs.read(
+            receipts,
+            demographics,
+            attributes=models.attributes,
+            like=models.reading,
+            scratch=Path(scratch),
+            **reading,
+        )
+        scores = models.apply(data.receipts, _under_own_names(data.demographics, models.attributes))
+    table = scores.table
     write_table(table, out)
 
-    lines = [str(data.memory.account), "", f"Wrote {len(table):,} customers to {out}"]
+    lines = [str(data.account), "", f"Wrote {len(table):,} customers to {out}"]
+    if scores.unseen:
+        share = percent(scores.unseen / table["lines"].sum())
+        lines.append(f"Lines of items that the models do not know: {share}.")
     if blind := table.filter(like=" source").eq("base rate").any(axis=1).sum():
         lines.append(f"{blind:,} bought nothing that the models know, and are marked 'base rate'.")
     return "\n".join(lines)
+
+
+def _under_own_names(known: pd.DataFrame | None, attributes: list[str]) -> pd.DataFrame | None:
+    """The attributes of a later members' list, titled as the first one's were."""
+    if known is None:
+        return None
+    if known.columns.empty:
+        raise InputError(
+            f"The members' list has none of the models' attributes, {attributes}. "
+            "Name the columns as the report's members' list did."
+        )
+    own = {plain(name): name for name in attributes}
+    return known.rename(columns=lambda title: own.get(plain(title), title))

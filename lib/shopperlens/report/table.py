@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopperlens.common.archive import replacing
+from shopperlens.common.files import replacing
 from shopperlens.common.spreadsheets import guard
 
 CUSTOMERS = "customers.csv"

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from shopperlens.data.tables.counts import Receipts
+from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.formats.files import Source, is_path
 from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.report import fitting, inputs, models
 from shopperlens.report.fitting import Fit
@@ -21,7 +22,7 @@ from shopperlens.report.page.sections import Section
 from shopperlens.report.table import CUSTOMERS, write_table
 from shopperlens.rhythms.segmentation.segments import Segments
 
-OUTPUTS = [PAGE, CUSTOMERS, inputs.MEMORY, *models.FILES]
+OUTPUTS = [PAGE, CUSTOMERS, *models.FILES]
 _log = logging.getLogger(__name__)
 
 
@@ -32,22 +33,22 @@ class Report:
     sections: list[Section]
     customers: pd.DataFrame
     models: Models
-    memory: inputs.Memory  # how the files were read, with the account of their lines
+    account: Account
+    notes: list[str]  # on the members' list
 
     def save(self, folder: Path) -> None:
         """Write every file into an empty folder."""
-        write_page(folder, self.memory.account, self.sections)
+        write_page(folder, self.account, self.sections)
         write_table(self.customers, folder / CUSTOMERS)
         self.models.save(folder)
-        self.memory.save(folder)
 
     def __repr__(self) -> str:
         return "\n".join(f"{section.title}: {section.finding}" for section in self.sections)
 
 
 def write_report(
-    receipts: str | Path | Receipts,
-    demographics: str | Path | pd.DataFrame | None = None,
+    receipts: Source,
+    demographics: Source | None = None,
     *,
     out: str | Path,
     measure: str = "lines",
@@ -59,13 +60,14 @@ def write_report(
 ) -> Report:
     """Do what `shopperlens report` does: write the page, the customers' table and the models.
 
-    Each table is a path or a frame. `reading` takes the options of `read_receipts`, and
-    `members_id`, the members' column of customers. A run that fails leaves `out` as it was.
+    Each table is a path or a frame. `reading` takes the options of `read_receipts`, and for
+    the members' list `attributes`, `members_id` and `members_sheet`. A run that fails leaves `out`
+    as it was.
     """
     out = Path(out).expanduser().absolute()
     for source in (receipts, demographics, reading.get("exclude")):
-        if isinstance(source, str | Path) and source:
-            keep_apart(source, [out / name for name in OUTPUTS])
+        if is_path(source) and source:
+            keep_apart(str(source), [out / name for name in OUTPUTS])
     with (
         publishing(out, OUTPUTS) as draft,
         tempfile.TemporaryDirectory(prefix="shopperlens-") as scratch,
@@ -86,7 +88,7 @@ def compose(
     data: Inputs, model: Fit[DemographicModel], segments: Fit[Segments], confidence: float = 0.0
 ) -> Report:
     """Score every customer with both fits, and say what they show."""
-    both = fitting.together(model, segments, data.demographics, confidence)
+    both = fitting.together(model, segments, data.demographics, confidence, data.account.reading)
     scores = both.apply(data.receipts, data.demographics)
     page = [
         when.rhythms(segments),
@@ -94,6 +96,7 @@ def compose(
         who.in_segments(when.shown_segments(segments, scores.table), data.demographics),
         who.predictions(model, data.demographics),
         who.audience(model, scores, data.demographics),
-        sections.lines(data.memory.account, data.memory.notes),
+        sections.lines(data.account, data.members.notes_on_columns),
     ]
-    return Report([section for section in page if section], scores.table, both, data.memory)
+    notes = data.members.notes_on_rows + data.members.notes_on_columns
+    return Report(list(filter(None, page)), scores.table, both, data.account, notes)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.classes import with_ages, with_bands
 from shopperlens.data.tables.ids import by_customer, column_by_customer, refuse_mismatch
 
 MIN_EXPECTED = 5  # in a cell: Cochran's rule for trusting the chi-squared distribution
@@ -51,9 +52,13 @@ def association(
     All three are indexed by customer; a customer counts wherever both values are known. With
     `volume`, `p_given_volume` (corrected: `p_given_volume_holm`) shuffles labels only among
     customers of like volume, so it asks whether the association is more than heavy against light.
+    Measures such as income are put in bands, and dates of birth in today's bands of age.
     """
     rng = np.random.default_rng(seed)
     groups, people = column_by_customer(groups, "groups"), by_customer(demographics)
+    people = with_ages(people, pd.Timestamp.today())
+    measures = people.select_dtypes("floating").columns  # whole numbers may be codes
+    people[measures] = with_bands(people[measures])
     volume = None if volume is None else column_by_customer(volume, "volume")
     refuse_mismatch(groups.index, people.index)
     if volume is not None and volume.reindex(groups.index).isna().all():

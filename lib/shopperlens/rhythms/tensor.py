@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import CALENDAR_DAY, Counts, Lines, Receipts
-from shopperlens.data.tables.days import usual_days
+from shopperlens.data.tables.counts import Counts, Lines, Receipts
+from shopperlens.data.tables.days import usual_days, why_no_weekdays
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MEASURES = ("lines", "visits", "quantity", "amount")
@@ -22,6 +22,10 @@ DOMINANT_VOLUME, DOMINANT_SQUARES = 15, 0.05
 
 class TooFewWeeks(InputError):
     """The receipts are sound, but too short to have a weekly rhythm."""
+
+
+class NoWeekdays(TooFewWeeks):
+    """The receipts are sound, but their dates stand for whole months or weeks."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -121,6 +125,8 @@ def weekly_tensor(
     totals = pd.Series(daily.matrix.sum(axis=0), daily.keys)
     stray = _stray(daily)
     days = _whole_weeks(daily.keys[~stray], WEEKDAYS.index(first_day.capitalize()))
+    if reason := why_no_weekdays(daily.keys[~stray]):
+        raise NoWeekdays(reason)
     matrix = daily.select(keys=days).matrix
     dominant = _dominant(matrix) & (not keep_dominant)
     return WeeklyTensor(
@@ -140,7 +146,7 @@ def count_days(lines: Lines, measure: str) -> Counts:
     if measure not in MEASURES:
         raise InputError(f"measure is {measure!r}. Use one of {', '.join(MEASURES)}.")
     lines.require("time")
-    daily = lines.count(CALENDAR_DAY, "lines" if measure == "visits" else measure)
+    daily = lines.count(lines.day, "lines" if measure == "visits" else measure)
     matrix = daily.matrix.sign() if measure == "visits" else daily.matrix
     return Counts(daily.customers, pd.DatetimeIndex(daily.keys).as_unit("us"), matrix)
 

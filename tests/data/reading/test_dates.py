@@ -1,10 +1,14 @@
+import re
 from datetime import date, datetime, time
 
+import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from exports import left_out, read_text, save, save_book
+from exports import CASES, left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
+from shopperlens.data.receipts import check_receipts
 
 
 def times(folder, *cells, **options):
@@ -64,7 +68,8 @@ def test_ways_to_write_a_day(tmp_path, cell):
     ],
 )
 def test_ways_to_write_a_time(tmp_path, cell):
-    assert times(tmp_path, cell) == ["2024-02-03 21:15"]
+    in_utc = re.search(r"UTC|Z$|^\d{10}$|^\d{13}$", cell)
+    assert times(tmp_path, cell, timezone="UTC" if in_utc else None) == ["2024-02-03 21:15"]
 
 
 def test_noon_and_midnight(tmp_path):
@@ -175,3 +180,93 @@ def test_an_impossible_date_is_counted(tmp_path):
 def test_a_column_of_no_dates_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"no readable date in 'Date'.*rows 2, 3.*--date-format"):
         times(tmp_path, "week 1", "week 2")
+
+
+def test_a_title_can_say_that_times_are_utc(tmp_path):
+    receipts = read_receipts(CASES / "utc_in_header.csv", timezone="Asia/Tokyo")
+    assert f"{receipts['time'][0]:%A %H:%M}" == "Sunday 08:30"
+    text = "Card,Date,Time (UTC)\na,2024-03-02,23:30\n"
+    assert read_text(tmp_path, text, timezone="Asia/Tokyo")[0]["time"][0] == datetime(
+        2024, 3, 3, 8, 30
+    )
+    with pytest.raises(InputError, match=r"in UTC.*--timezone"):
+        read_receipts(CASES / "utc_in_header.csv")
+
+
+@pytest.mark.parametrize("cell", ["2024-03-07T02:30Z", "2024-03-07 02:30 UTC", "1709778600"])
+def test_times_in_utc_need_the_shop_s_zone(tmp_path, cell):
+    with pytest.raises(InputError, match=r"in UTC.*--timezone"):
+        times(tmp_path, cell)
+    assert times(tmp_path, cell, timezone="America/New_York") == ["2024-03-06 21:30"]
+
+
+@pytest.mark.parametrize(
+    ("name", "zone"),
+    [
+        ("CST", "America/Chicago"),
+        ("CST", "Asia/Shanghai"),
+        ("BST", "Europe/London"),
+        ("IST", "Asia/Kolkata"),
+    ],
+)
+def test_a_zone_s_short_name_is_converted_only_if_it_is_the_shop_s(tmp_path, name, zone):
+    month = "07" if name == "BST" else "01"
+    cell = f"2024-{month}-10 23:30 {name}"
+    assert times(tmp_path, cell, timezone=zone) == [f"2024-{month}-10 23:30"]
+    assert "converted to" in read_text(tmp_path, f"Card,Date\na,{cell}\n", timezone=zone)[1].dates
+    with pytest.raises(InputError, match=f"marked {name}.*--timezone"):
+        times(tmp_path, cell, timezone="Europe/Paris")
+
+
+@pytest.mark.parametrize(
+    ("cell", "form", "expected"),
+    [
+        ("41524", "%m%d%y", "2024-04-15 00:00"),
+        ("11524", "%m%d%y", "2024-01-15 00:00"),
+        ("1502241530", "%d%m%y%H%M", "2024-02-15 15:30"),
+        ("2024-03-02", "%Y-%d-%m", "2024-02-03 00:00"),
+    ],
+)
+def test_a_format_outranks_every_guess(tmp_path, cell, form, expected):
+    assert times(tmp_path, cell, date_format=form) == [expected]
+
+
+@pytest.mark.parametrize("form", [None, "%m/%d/%Y"])
+def test_a_half_converted_workbook_is_refused_with_a_format_too(form):
+    with pytest.raises(InputError, match="swapping their day and month"):
+        read_receipts(CASES / "half_converted_dates.xlsx", date_format=form)
+
+
+def test_day_numbers_of_the_1904_system(tmp_path):
+    book = openpyxl.Workbook()
+    book.epoch = CALENDAR_MAC_1904
+    for row in (["Card", "Date"], [1, 45325 - 1462]):
+        book.active.append(row)
+    book.save(tmp_path / "mac.xlsx")
+    assert read_receipts(tmp_path / "mac.xlsx")["time"][0] == datetime(2024, 2, 3)
+
+
+def test_numbered_days_need_the_date_of_day_one():
+    path = CASES / "day_numbers.csv"
+    assert "'DAY' numbers the days, give the date of day 1 with --day-one" in str(
+        check_receipts(path)
+    )
+    with pytest.raises(InputError, match="--day-one"):
+        read_receipts(path, time="DAY")
+    found = read_receipts(path, day_one="2021-01-01")["time"]
+    assert found[1:].tolist() == [
+        datetime(2021, 1, 1, 16, 31),
+        datetime(2021, 1, 9, 9, 15),
+        datetime(2022, 2, 4, 20, 5),
+    ]
+
+
+def test_the_only_column_of_dates_is_the_date_unless_it_is_the_customer_s(tmp_path):
+    text = "Card,SKU,Birthday,Wann\na,x,1990-01-01,2024-02-03\n"
+    assert read_text(tmp_path, text)[0]["time"][0] == datetime(2024, 2, 3)
+
+
+def test_each_file_may_prove_its_own_order(tmp_path):
+    save(tmp_path, "Card,Date\na,03/02/2024\na,21/02/2024\n", "1.csv")
+    save(tmp_path, "Card,Date\na,03/02/2024\na,03/21/2024\n", "2.csv")
+    assert read_receipts(tmp_path)["time"].dt.month.tolist() == [2, 2, 3, 3]

@@ -12,9 +12,9 @@ import pytest
 
 from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
-from shopperlens.data import receipts
-from shopperlens.data.reading.formats import delimited
-from shopperlens.data.reading.formats import files as tables
+from shopperlens.data.reading.formats import columnar, packed
+from shopperlens.data.reading.formats import text as text_format
+from shopperlens.data.reading.lines import ledger
 from shopperlens.data.receipts import load_receipts, scan_receipts
 from shopperlens.data.tables.counts import Lines
 
@@ -101,8 +101,9 @@ def test_shuffling_lines_changes_nothing(tmp_path, seed):
 def test_streaming_in_small_batches_gives_the_same(tmp_path, monkeypatch, name):
     FORMS[name](messy_receipts(0), tmp_path / name)
     whole, account = load_receipts(tmp_path / name)
-    monkeypatch.setattr(delimited, "BLOCK", 700)
-    monkeypatch.setattr(tables, "BATCH", 16)
+    monkeypatch.setattr(text_format, "BLOCK", 700)
+    monkeypatch.setattr(columnar, "BATCH", 16)
+    monkeypatch.setattr(ledger, "HELD_WHILE_STREAMING", 2000)
     relation, streamed = scan_receipts(tmp_path / name)
     pd.testing.assert_frame_equal(plain(relation.df()), plain(whole))
     pd.testing.assert_frame_equal(read_receipts(tmp_path / name), whole)
@@ -263,7 +264,7 @@ def test_what_is_no_table_gives_a_message(tmp_path, content, message):
 
 
 def test_too_much_for_memory_names_the_way_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(receipts, "MAX_BYTES", 10)
+    monkeypatch.setattr(ledger, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="scan_receipts"):
         read_text(tmp_path, CLEAN)
 
@@ -273,3 +274,31 @@ def test_a_status_column_counts_in_whichever_file_has_it(tmp_path, names):
     save(tmp_path, "Card,SKU\n1,tea\n", names[0])
     save(tmp_path, "Card,SKU,Status\n2,jam,paid\n3,jam,cancelled\n", names[1])
     assert sorted(load_receipts(tmp_path)[0]["customer"]) == ["1", "2"]
+
+
+@pytest.mark.parametrize("read", [read_receipts, scan_receipts])
+@pytest.mark.parametrize("name", ["sales.csv.gz", "sales.csv.xz", "sales.zip"])
+def test_a_file_that_expands_beyond_the_limit_is_refused(tmp_path, monkeypatch, read, name):
+    monkeypatch.setattr(packed, "ANY_EXPANSION_UP_TO", 1 << 20)
+    pd.DataFrame({"Card": "a", "SKU": "tea" * 20}, range(100_000)).to_csv(
+        tmp_path / name, index=False
+    )
+    with pytest.raises(InputError, match="over 100 times its size"):
+        read(tmp_path / name)
+
+
+def test_the_limit_on_memory_counts_expanded_bytes(tmp_path, monkeypatch):
+    random_receipts(0, 5000).to_csv(path := tmp_path / "sales.csv.gz", index=False)
+    monkeypatch.setattr(ledger, "MAX_BYTES", 2 * path.stat().st_size)
+    with pytest.raises(InputError, match="when expanded"):
+        read_receipts(path)
+
+
+def test_an_endless_line_is_refused_but_old_mac_endings_are_lines(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="a line of over 1 MB"):
+        read_text(tmp_path, "Card,SKU\n1," + "x" * (2 << 20))
+    monkeypatch.setattr(text_format, "BLOCK", 1 << 16)
+    for ending in ("\r", "\r\n"):
+        text = f"Card,SKU{ending}" + f"1,green tea{ending}" * 200_000 + f"2,{ending}"
+        account = read_text(tmp_path, text)[1]
+        assert (account.lines_used, account.left_out["with no item"].rows) == (200_000, ["200002"])

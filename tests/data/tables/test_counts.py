@@ -8,7 +8,7 @@ import pytest
 
 from shopperlens.common.errors import InputError
 from shopperlens.data import complete_journey
-from shopperlens.data.tables.counts import CALENDAR_DAY, Lines
+from shopperlens.data.tables.counts import Lines
 
 
 def receipts(seed):
@@ -31,8 +31,9 @@ def test_counts_match_a_pivot_table(engine, measure, among):
     frame = receipts(0)
     bought = frame[~(frame["quantity"] <= 0) & ~(frame["amount"] < 0)].assign(lines=1.0)
     bought = bought[bought["customer"].isin(among)] if among else bought
-    for key, values in (("item", bought["item"]), (CALENDAR_DAY, bought["time"].dt.normalize())):
-        counts = Lines(engine(frame), among and pd.Index(among)).count(key, measure)
+    lines = Lines(engine(frame), among and pd.Index(among))
+    for key, values in (("item", bought["item"]), (lines.day, bought["time"].dt.normalize())):
+        counts = lines.count(key, measure)
         expected = bought.groupby(["customer", values])[measure].sum().unstack(fill_value=0)
         assert counts.customers.tolist() == expected.index.tolist()
         assert counts.keys.tolist() == expected.columns.tolist()
@@ -69,7 +70,7 @@ def test_python_objects_count_as_their_types_do():
         0: "a column with a number for its name",
     }
     lines = Lines(pd.DataFrame(columns, dtype=object))
-    spent = lines.count(CALENDAR_DAY, "amount")
+    spent = lines.count(lines.day, "amount")
     assert spent.customers.tolist() == ["7", str(2**53), str(2**53 + 1)]
     assert spent.keys.tolist() == [pd.Timestamp("2024-02-03")]
     assert spent.matrix.toarray().ravel().tolist() == [3, 1.5, 2]

@@ -122,3 +122,14 @@ def test_representatives_are_a_tenth_and_ties_go_to_the_heavier():
     chosen = paper.representatives(loadings)
     assert [np.flatnonzero(chosen[name]).tolist() for name in "ab"] == [[1, 2], [18, 19]]
     assert paper.overlap(chosen).to_numpy().tolist() == [[2, 0], [0, 2]]
+
+
+def test_a_return_lowers_its_segment_s_spend(shop, rhythms):
+    sales = shop.assign(amount=1.0)
+    segments = sl.segment(rhythms, sales)
+    first = (
+        sales["customer"].astype(str).map(segments.assign(sales)["segment"]) == segments.names[0]
+    )
+    returned = sales[first].assign(amount=-0.5)
+    share = sl.segment(rhythms, pd.concat([sales, returned])).table["share of spend"].iloc[0]
+    assert share == pytest.approx(0.5 * first.sum() / (len(sales) - 0.5 * first.sum()))

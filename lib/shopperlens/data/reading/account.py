@@ -1,9 +1,11 @@
 """The account of a reading: what was read, how, and what was left out. It names no customer."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
-EXAMPLES = 5
+from shopperlens.data.reading.record import Reading
+
+EXAMPLES = 5  # rows or files to name: enough to find the cause
 
 
 @dataclass
@@ -15,13 +17,14 @@ class Tally:
 
     def add(self, rows: Any, file: str = "") -> None:
         self.lines += len(rows)
-        self.rows += [f"{row}{file and f' of {file}'}" for row in rows[: EXAMPLES - len(self.rows)]]
+        suffix = f" of {file}" if file else ""
+        self.rows += [f"{row}{suffix}" for row in rows[: EXAMPLES - len(self.rows)]]
 
     @property
     def where(self) -> str:
         """Such as `rows 3, 9`."""
         more = ", ..." if self.lines > len(self.rows) else ""
-        return f"row{'s' * (self.lines > 1)} {', '.join(self.rows)}{more}"
+        return f"{'rows' if self.lines > 1 else 'row'} {', '.join(self.rows)}{more}"
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Account:
     dates: str | None = None  # how they were read
     numbers: str | None = None
     notes: list[str] = field(default_factory=list)
+    reading: Reading = field(default_factory=Reading)  # to read later files `like` these
 
     @property
     def lines_left_out(self) -> int:
@@ -47,15 +51,6 @@ class Account:
     @property
     def lines_read(self) -> int:
         return self.lines_used + self.lines_left_out
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"lines_read": self.lines_read, **asdict(self)}
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Account":
-        fields = {name: value for name, value in saved.items() if name != "lines_read"}
-        left_out = {reason: Tally(**tally) for reason, tally in saved["left_out"].items()}
-        return cls(**{**fields, "left_out": left_out})
 
     def __str__(self) -> str:
         more = f" and {len(self.files) - EXAMPLES:,} more" if self.files[EXAMPLES:] else ""

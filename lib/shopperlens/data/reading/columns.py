@@ -1,44 +1,65 @@
-"""Which column plays which role."""
+"""Which column plays which role.
+
+A role goes to the column that the user names; else to the one that had it in the shop's earlier
+files; else to a known platform's; else to one with a usual name.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.formats.files import Table
-from shopperlens.data.reading.names import DATE_LIKE, USUAL_NAMES, plain
+from shopperlens.data.reading import platforms
+from shopperlens.data.reading.formats.table import Table
+from shopperlens.data.reading.names import DATE_LIKE, USUAL_NAMES, fits, usual_form
+from shopperlens.data.reading.record import NAMED_ROLES, Options
 from shopperlens.data.tables.counts import ROLES
+from shopperlens.data.tables.titles import names_birth, plain
+
+Roles = dict[str, int]  # each role's place in the header
+MARKS = ("status", "kind", "cancelled")  # a table may have several columns of each
+CONTEXT = "context:"
+_A_DATE = rf"({DATE_LIKE}).*|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
+_OF_THE_CUSTOMER = r".*(join|since|sign(ed)?up|regist|enrol|expir).*"
 
 
-def refuse(table: Table, problem: str, role: str) -> InputError:
-    """The message for any doubt about columns: it lists them, and names the flag."""
-    names = ", ".join(repr(name) for name in table.header if name)
-    none = "" if role in ("customer", "context") else ", or give '' if there is none"
-    return InputError(
-        f"{table.name}: {problem}. Its columns are {names}. "
-        f"Name the right one with --{role}-col ({role}= in Python){none}."
-    )
+class ColumnDoubt(InputError):
+    """Any doubt about which column has a role. Its message lists them, and names the flag."""
+
+    def __init__(self, table: Table, problem: str, role: str) -> None:
+        titles = ", ".join(repr(title) for title in table.header if title)
+        self.problem = f"{table.name}: {problem}. Its columns are {titles}."
+        none = "" if role in ("customer", "context") else ", or give '' if there is none"
+        super().__init__(self.asking_for(f"--{role}-col", role, none))
+
+    def asking_for(self, flag: str, keyword: str, otherwise: str = "") -> str:
+        return f"{self.problem} Name the right one with {flag} ({keyword}= in Python){otherwise}."
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return InputError, (str(self),)  # so that it can pass between processes
 
 
-def locate(table: Table, name: str, role: str) -> int:
-    """The place of the column that the user named, in any letter case."""
+def find(table: Table, title: str) -> int | None:
+    """The place of the column with that title, in any letter case."""
     for same in (str.strip, str.casefold, plain):
-        places = [i for i, cell in enumerate(table.header) if same(cell) == same(name) != ""]
-        if len({tuple(table.sample(place)) for place in places}) > 1:
-            raise refuse(table, f"several columns are called {name!r}, so rename one", role)
+        places = [i for i, cell in enumerate(table.header) if same(cell) == same(title) != ""]
         if places:
+            _refuse_twins(table, places)
             return places[0]
-    raise refuse(table, f"there is no column {name!r}", role)
+    return None
 
 
-def is_yes_or_no(cells: Iterable[str]) -> bool:
-    answers = {cell.casefold() for cell in cells} - {""}
-    return bool(answers) and answers <= {"yes", "no", "y", "n", "true", "false", "ja", "nein"}
+def locate(table: Table, title: str, role: str) -> int:
+    """`find`, for a column that the user named."""
+    if (place := find(table, title)) is None:
+        raise ColumnDoubt(table, f"there is no column {title!r}", role)
+    return place
 
 
 def candidates(table: Table, patterns: Sequence[str], taken: Iterable[int] = ()) -> list[int]:
     """The columns that fit the surest pattern that any fits. Empty ones are a last resort."""
-    names = {i: plain(name) for i, name in enumerate(table.header) if i not in taken}
-    names = {i: name for i, name in names.items() if not is_yes_or_no(table.sample(i))}
+    free = {*range(len(table.header))} - {*taken}
+    names = {i: usual_form(table.header[i]) for i in sorted(free) if not _yes_or_no(table, i)}
     tiers = [[i for i, name in names.items() if re.fullmatch(p, name)] for p in patterns]
     filled = [[place for place in tier if table.sample(place)] for tier in tiers]
     return next(filter(None, filled + tiers), [])
@@ -49,81 +70,209 @@ def recognise(
 ) -> int | None:
     """The place of the one column that is usual for a role, if there is one."""
     places = candidates(table, patterns, taken)
-    if len({tuple(table.sample(place)) for place in places}) > 1:
-        names = " or ".join(repr(table.header[place]) for place in places)
-        raise refuse(table, f"the {role} could be {names}", role)
+    if len({table.header[place] for place in places}) == 1:
+        _refuse_twins(table, places)
+    if _differ(table, places):
+        titles = " or ".join(repr(table.header[place]) for place in places)
+        raise ColumnDoubt(table, f"the {role} could be {titles}", role)
     return places[0] if places else None
 
 
-def assign(table: Table, named: Mapping[str, str | None], context: Sequence[str]) -> dict[str, int]:
-    """The place of each role's column. A role named as an empty text has none.
+def first_of(table: Table, titles: Sequence[str], filled: bool = False) -> int | None:
+    """The place of the first of these titles that is there; if asked, with something under it."""
+    places = [place for title in titles if (place := find(table, title)) is not None]
+    preferred = [place for place in places if filled and table.sample(place)]
+    return next(iter(preferred + places), None)
 
-    Besides the main roles there are helpers: a `description` for lines with no item code, a
-    `clock` beside the date, a `price` for one, the `order`, and columns that mark cancellations.
-    """
-    roles = {role: locate(table, name, role) for role, name in named.items() if name}
-    usual = {role: USUAL_NAMES[role] for role in ROLES} | {
-        "item": USUAL_NAMES["item"] + USUAL_NAMES["description"]
-    }
-    for role in (role for role in ROLES if named[role] is None):
-        if (place := recognise(table, role, usual[role], [*roles.values()])) is not None:
+
+def assign(table: Table, options: Options, earlier: Mapping[str, str]) -> Roles:
+    """The place of each role's column. Context and marks are keyed as `kind:title`."""
+    said = {role: getattr(options, role) for role in NAMED_ROLES if role != "status"}
+    roles = {role: locate(table, title, role) for role, title in said.items() if title}
+    context = {CONTEXT + title: locate(table, title, "context") for title in options.context}
+    settled = {role for role, title in said.items() if title is not None} | _needless(options)
+    reserved = [*roles.values(), *context.values()]  # a named column has that role alone
+
+    platform = platforms.platform_of(table.header, platforms.RECEIPTS)
+    described = platform.columns if platform else {}
+    for role in dict.fromkeys([*earlier, *described]):
+        titles = [earlier[role]] if role in earlier else []
+        place = first_of(table, titles)
+        if place is None:
+            place = first_of(table, described.get(role, ()), filled=role == "item")
+        if role not in settled and place is not None and place not in reserved:
             roles[role] = place
-    coarse = candidates(table, USUAL_NAMES["category"], [*roles.values()])
-    if coarse and named["item"] is None:
-        roles.setdefault("item", coarse[0])
-    if "customer" not in roles:
-        if any(re.match(DATE_LIKE, name) for name in table.header):
-            raise InputError(f"{table.name} has no header. Add a first row that names the columns.")
-        raise refuse(table, "no column looks like the customer", "customer")
-    helpers = {
-        "description": named["item"] is None,
-        "clock": named["time"] != "",
-        "price": named["amount"] is None,
-        "order": True,
-    }
-    for role in filter(helpers.get, helpers):
-        if places := candidates(table, USUAL_NAMES[role], [*roles.values()]):
-            roles[role] = places[0]
-    _second_thoughts(table, roles, named)
-    for place in sorted({*range(len(table.header))} - {*roles.values()}):
-        name, sample = table.header[place], table.sample(place)[:5]
-        dated = sample and all(re.match(DATE_LIKE, cell) for cell in sample)
-        if dated and named["time"] is None and "time" not in roles:
-            raise refuse(table, f"{name!r} holds dates, but perhaps not of the purchase", "time")
-    if "item" not in roles and "time" not in roles:
-        raise refuse(table, "no column looks like the item or the date (--time-col)", "item")
-    kept = {f"context:{name}": locate(table, name, "context") for name in context}
-    if roles["customer"] in kept.values():
-        raise refuse(table, "the customer cannot be context too, as reports show that", "context")
-    return roles | cancellations(table, roles.values()) | kept
+    settled |= {*roles} | {role for role, titles in described.items() if not titles}
+
+    helpers = [] if platform else ["description", "clock", "price", "discount", "refund", "order"]
+    wanted = [role for role in [*helpers, *ROLES] if role not in settled]
+    _guess(table, roles, wanted, reserved)
+    if "customer" not in roles and "customer" in wanted:  # to say that it cannot be context
+        _guess(table, roles, ["customer"], [])
+    if "time" not in roles and options.time is None:
+        _find_dates(table, roles, options, reserved)
+    if "item" not in roles and options.item is None:
+        _find_stand_in(table, roles)
+    if not {"quantity", "amount"} & settled:
+        _tell_amount_from_quantity(table, roles)
+
+    _refuse_incomplete(table, roles, context)
+    return roles | marks(table, options, [*roles.values(), *reserved]) | context
 
 
-def cancellations(table: Table, taken: Iterable[int]) -> dict[str, int]:
+def marks(table: Table, options: Options, taken: Iterable[int]) -> Roles:
     """The columns that may mark a line as no sale. Each file of an export has its own."""
-    spare = sorted({*range(len(table.header))} - {*taken})
+    if options.status is not None:
+        return {"status:named": locate(table, options.status, "status")} if options.status else {}
     return {
-        f"{role}:{plain(table.header[place])}": place
-        for place in spare
-        for role in ("status", "cancelled")
-        if re.fullmatch(USUAL_NAMES[role][0], plain(table.header[place]))
+        f"{mark}:{name}": place
+        for place, name in enumerate(map(plain, table.header))
+        for mark in MARKS
+        if place not in taken and fits(name, USUAL_NAMES[mark])
     }
 
 
-def _second_thoughts(table: Table, roles: dict[str, int], named: Mapping[str, str | None]) -> None:
+def day_numbers(table: Table, taken: Iterable[int]) -> int | None:
+    """The place of a column that numbers the days, as dunnhumby's `DAY` does."""
+    places = candidates(table, [r"day(no|num|number|index|id)?"], taken)
+    return next((i for i in places if all(map(str.isdecimal, table.sample(i)))), None)
+
+
+def _needless(options: Options) -> set[str]:
+    """The roles that must not be guessed, given those that the user named."""
+    needless = set() if options.item is None else {"description", "basket"}
+    if options.time == "":
+        needless.add("clock")
+    if options.price:
+        needless.add("amount")
+    if options.amount is not None:  # it is taken as what was paid
+        needless |= {"price", "discount", "refund", "order refund"}
+    if options.amount is not None or options.discount is not None:
+        needless |= {"order discount", "order subtotal", "order total"}
+    return needless
+
+
+def _guess(table: Table, roles: Roles, wanted: list[str], reserved: list[int]) -> None:
+    """Give the wanted roles to columns with usual names. A tie over a main role is a doubt."""
+
+    def taken() -> list[int]:
+        return [*roles.values(), *reserved]
+
+    def add_main(role: str, patterns: Sequence[str], barred: Iterable[int] = ()) -> None:
+        if role in wanted:
+            place = recognise(table, role, patterns, [*taken(), *barred])
+            roles.update({} if place is None else {role: place})
+
+    def add_helper(role: str) -> None:
+        places = candidates(table, USUAL_NAMES[role], taken()) if role in wanted else []
+        if places and (role != "order" or table.sample(places[0])):
+            roles[role] = places[0]
+
+    for role in ("customer", "time", "quantity", "amount"):
+        add_main(role, USUAL_NAMES[role])
+    add_helper("order")
+    positions = _positions(table, roles)
+    add_main("item", USUAL_NAMES["item"] + USUAL_NAMES["description"], positions)
+    reserved = reserved + positions
+    for role in ("description", "clock", "price", "discount", "refund"):
+        add_helper(role)
+
+
+def _positions(table: Table, roles: Roles) -> list[int]:
+    """The columns that give a line's position in its order, and so are never the item."""
+    return [place for place in range(len(table.header)) if _counts_lines(table, place, roles)]
+
+
+def _counts_lines(table: Table, place: int, roles: Roles) -> bool:
+    """Whether a column counts 1, 2, 3 (or from 0, or in tens) within every order."""
+    keys = [roles[role] for role in ("order", "customer", "time") if role in roles]
+    keys = keys[:1] if "order" in roles else keys
+    orders: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    order: tuple[str, ...] = ()
+    for row in table.rows:
+        if not row[place].isdecimal() and row[place]:
+            return False
+        if any(stated := tuple(row[key] for key in keys)):  # or it continues the order above
+            order = stated
+        if row[place]:
+            orders[order].append(int(row[place]))
+    counted = [sorted(numbers) for numbers in orders.values()]
+    return len(counted) > 1 and any(
+        all(numbers == [start + step * k for k in range(len(numbers))] for numbers in counted)
+        for start, step in ((1, 1), (0, 1), (10, 10))
+    )
+
+
+def _find_dates(table: Table, roles: Roles, options: Options, reserved: list[int]) -> None:
+    """With no usual name for the date, its column is known by its values."""
+    if "clock" in roles:
+        cells = table.sample(roles["clock"])
+        if any(re.search(rf"{DATE_LIKE}|\d{{4}}.{{4}}", cell) for cell in cells):
+            roles["time"] = roles.pop("clock")
+            return
+    taken = [*roles.values(), *reserved]
+    dated = [
+        place
+        for place, title in enumerate(table.header)
+        if place not in taken
+        and not (names_birth(title) or re.fullmatch(_OF_THE_CUSTOMER, plain(title)))
+        and {bool(re.fullmatch(_A_DATE, cell)) for cell in table.sample(place)} == {True}
+    ]
+    if _differ(table, dated):
+        titles = " and ".join(repr(table.header[place]) for place in dated)
+        raise ColumnDoubt(table, f"{titles} hold dates, and either may be the purchase's", "time")
+    if dated:
+        roles["time"] = dated[0]
+    elif options.day_one and (numbered := day_numbers(table, taken)) is not None:
+        roles["time"] = numbered
+    else:
+        roles.pop("clock", None)
+
+
+def _find_stand_in(table: Table, roles: Roles) -> None:
+    """With no other item, a context column or the finest category stands in."""
+    patterns = USUAL_NAMES["item"] + USUAL_NAMES["description"] + USUAL_NAMES["category"]
+    if places := candidates(table, patterns, [*roles.values(), *_positions(table, roles)]):
+        roles["item"] = places[0]
+
+
+def _tell_amount_from_quantity(table: Table, roles: Roles) -> None:
     """Names whose meaning depends on the other columns."""
-    names = [plain(name) for name in table.header]
-    if "clock" in roles and "time" not in roles:
-        clock = roles.pop("clock")
-        if any(re.search(rf"{DATE_LIKE}|\d{{4}}.{{4}}", cell) for cell in table.sample(clock)):
-            roles["time"] = clock
-    if "order" not in roles and "name" in names and any(n.startswith("lineitem") for n in names):
-        roles["order"] = names.index("name")  # Shopify's order number
-    if named["amount"] is None and {"amount", "price", "quantity"} <= {*roles}:
-        both = f"{names[roles['amount']]} {names[roles['price']]}"
-        if re.match("order|grand|total lineitem", both):  # the whole order's, and not the line's
+    if not {"amount", "price"} <= {*roles}:
+        return
+    name, cells = plain(table.header[roles["amount"]]), table.sample(roles["amount"])
+    if "quantity" in roles:
+        if name.startswith(("order", "grand")):  # the whole order's, and not the line's
             del roles["amount"]
-    guessed = named["quantity"] is None and named["amount"] is None and "quantity" not in roles
-    if guessed and {"price", "amount"} <= {*roles} and names[roles["amount"]] == "amount":
-        counts, prices = table.sample(roles["amount"]), table.sample(roles["price"])
-        if "1" in counts and counts != prices and all(re.fullmatch(r"-?\d+", n) for n in counts):
-            roles["quantity"] = roles.pop("amount")  # "amount" in the sense of "how many"
+        return
+    counts = "1" in cells and all(re.fullmatch(r"-?\d+", cell) for cell in cells)
+    if name == "amount" and counts and cells != table.sample(roles["price"]):
+        roles["quantity"] = roles.pop("amount")  # "amount" in the sense of "how many"
+
+
+def _refuse_incomplete(table: Table, roles: Roles, context: Roles) -> None:
+    if "customer" not in roles:
+        if any(re.match(DATE_LIKE, title) for title in table.header):
+            raise InputError(f"{table.name} has no header. Add a first row that names the columns.")
+        raise ColumnDoubt(table, "no column looks like the customer", "customer")
+    if "item" not in roles and "time" not in roles:
+        raise ColumnDoubt(table, "no column looks like the item or the date (--time-col)", "item")
+    if roles["customer"] in context.values():
+        raise ColumnDoubt(
+            table, "the customer cannot be context too, as reports show that", "context"
+        )
+
+
+def _differ(table: Table, places: Sequence[int]) -> bool:
+    return len({tuple(table.sample(place)) for place in places}) > 1
+
+
+def _refuse_twins(table: Table, places: Sequence[int]) -> None:
+    if _differ(table, places):
+        title = table.header[places[0]]
+        raise InputError(f"{table.name} has several columns called {title!r}. Rename one.")
+
+
+def _yes_or_no(table: Table, place: int) -> bool:
+    answers = {cell.casefold() for cell in table.sample(place)}
+    return bool(answers) and answers <= {"yes", "no", "y", "n", "true", "false", "ja", "nein"}

@@ -1,16 +1,19 @@
 """The names that tills and web shops give their columns."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
-_ID = "(id|no|nr|nbr|num|number|nummer|numero|n|code|codigo|codice|cod|key|ref|identifiant)"
+from shopperlens.data.tables.titles import plain
+
+LONGEST_TITLE = 60  # characters; a longer cell is prose
+
+_ID = "(id|no|nr|nbr|num|number|nummer|numero|n|code|codigo|codice|cod|cd|key|ref|identifiant)"
 _WHO = (
     "(customers?|cust|client|cliente|member|membership|household|hshd|shopper|buyer|kunden?|klant"
     "|kund|klienta?|socio|mitglieds?)"
 )
 _CARD = (
-    "((loyalty|lylty|member|club|customer)?card|loyalty|kundenkarte|karten?|carte(de)?(fidelite)?"
+    "((loyalty|lylty|member|club|customer)?card|loyalty(account)?|kundenkarte|karten?|carte(de)?(fidelite)?"
     "|tarjeta"
     "|tessera)"
 )
@@ -29,6 +32,13 @@ _DATE = (
     "|fechahora|data|dataora|dato)"
 )
 _CATEGORY = "(category|kategorie|categorie|categoria|warengruppe)"
+_TOTAL = "(total|totale|totaal|gesamt|summe)"
+_MONEY = (
+    "(amount|amt|price|value|preis|betrag|prix|montant|precio|importe|prezzo|importo|preco|valor"
+    "|prijs|bedrag|pris|belopp)"
+)
+_LINE = "(line|lineitem|item|row|positions?|zeilen?|ligne|linea|riga|linha|regel)"
+_CONTAINER = r"(?i)^(\w+[ _])?(lines?|items?|line[ _]?items?) ?[/.:] ?"
 _OF = "(de|del|du|do|da|di|d|of|dela)?"
 
 
@@ -49,7 +59,7 @@ USUAL_NAMES = {
     ),
     "item": (
         f"{_WHAT}?sku{_ID}?|{_either(_WHAT, _ID)}|(商品|상품)(id|コード|番号|编号|编码|코드)",
-        f"(upc|ean|ean13|gtin|plu|barcode|asin){_ID}?",
+        f"(upc|ean|ean13|gtin|plu|barcode|asin|isbn|asinisbn){_ID}?",
     ),
     "description": (
         f"{_WHAT}(purchased)?|{_WHAT}(name|title|naam)|(nom|nombre|nome){_OF}{_WHAT}|商品(名|名称)?"
@@ -78,26 +88,31 @@ USUAL_NAMES = {
         "(number|num|no)of(items|units|cds)",
     ),
     "amount": (
-        "line(item)?(total|amount|value)|(item|row)total|extendedprice|netsales|salesvalue"
-        "|positionsbetrag",
+        f"{_either(_LINE, _TOTAL)}|line(item)?(amount|value|subtotal)|ext(ended)?(price|amount)"
+        "|netsales|salesvalue|positionsbetrag",
         "((sales?|net|purchase|transaction|tran|dollar)?(amount|amt|value)|sales|revenue|spend)(usd"
-        "|eur|gbp)?|betrag|umsatz|montant|importe|importo|valor|bedrag|belopp|金額|金额|금액|сумма",
-        "tot(al)?(amount|amt|price|sales?|value|spent|revenue|ttc)?|gesamt(preis|betrag)?"
-        "|summe"
-        "|totale"
-        "|totaal",
-        "totalcost|grosssales|ordertotal(amount)?|grandtotal|orderamount|subtotal",
+        "|eur|gbp)?|betrag|umsatz|montant|importe|importo|valor|bedrag|belopp|kwota|wartosc"
+        "|montant(ttc|ht)|(売上|販売|購入|销售|消费|판매|구매)?(金額|金额|금액)|销售额|сумма|стоимость",
+        f"{_TOTAL}(sales?|spent|revenue|paid|ttc|ht)?|{_either(_TOTAL, _MONEY)}|tot(sales?|amt)?"
+        "|summa|suma|totalt|[合小]計(金額)?|[合小]计(金额)?|总(价|额|金额)|합계(금액)?|총(액|금액)|итого",
+        "totalcost|grosssales|ordertotal(amount)?|grandtotal|orderamount|subtotal|soustotal",
     ),
     "price": (
-        "unitprice|priceperunit|priceeach|lineitemprice|itemcost|einzelpreis|stuckpreis"
+        "(purchase|sales?|selling|item|net)?(unitprice|priceper(unit|item))|priceeach|lineitemprice|itemcost|einzelpreis|stuckpreis"
         "|prixunitaire|pre(ci|z?z|c)ounitario|stukprijs|単価|单价|단가",
         "(item|product|sales?|selling)?price|preis|prix|precio|prezzo|preco|prijs|pris|cena|цена",
     ),
-    "order": (f"{_either(_SALE, _ID)}|(注文|订单|주문)(番号|号|번호)", f"(?!purchase$){_SALE}"),
-    "status": (
-        f"({_SALE}|financial|payment|return)?(status|state|statut|estado|stato)|({_SALE}|event)type|type"
-        "|event|behaviou?r(type)?",
+    "discount": (
+        f"{_LINE}?(discounts?|rabatt|remise|descuento|sconto|desconto|korting|値引き?|割引|折扣|할인)"
+        f"({_MONEY}|percent|percentage|pct|rate)?",
     ),
+    "refund": ("amountrefunded|refund(ed)?amount",),
+    "order": (
+        f"{_either(_SALE, _ID)}|orderreference|(注文|订单|주문)(番号|号|번호)",
+        f"(?!purchase$){_SALE}",
+    ),
+    "status": (f"({_SALE}|financial|payment|return)?(status|state|statut|estado|stato)",),
+    "kind": (f"({_SALE}|event)?type|event|behaviou?r(type)?",),  # of line, such as a return
     "cancelled": ("(is)?(cancell?ed|void|voided|refunded|returned|storno|storniert)(at|on|date)?",),
 }
 DATE_LIKE = (
@@ -107,16 +122,32 @@ DATE_LIKE = (
 _KNOWN = re.compile("|".join(pattern for patterns in USUAL_NAMES.values() for pattern in patterns))
 
 
-def plain(name: str) -> str:
-    """A column's name less its letter case, accents, spaces, punctuation and unit."""
-    name = re.sub(r"(?<=\S)\s*[(\[].*[)\]]", "", name).replace("#", "no")
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", letters))
+def usual_form(title: str) -> str:
+    """A title as the patterns know it: plain, and without a prefix such as `Order Lines/`."""
+    name = plain(title)
+    if _KNOWN.fullmatch(name) or not re.match(_CONTAINER, title):
+        return name
+    inner = plain(re.sub(_CONTAINER, "", title))
+    return f"line{inner}" if _KNOWN.fullmatch(f"line{inner}") else inner
 
 
-def header_score(row: Sequence[str], named: Iterable[str | None], also: str = "(?!)") -> int:
-    """How much a row looks like a header: the names the user gave count most, then usual ones."""
-    names = {plain(cell) for cell in row if len(cell) < 60} - {""}
-    known = sum(bool(_KNOWN.fullmatch(name) or re.fullmatch(also, name)) for name in names)
+def roles_named(row: Sequence[str]) -> set[str]:
+    """The roles for which a row has a usual name."""
+    names = {usual_form(cell) for cell in row if len(cell) < LONGEST_TITLE}
+    names = set(filter(_KNOWN.fullmatch, names))
+    return {role for role, tiers in USUAL_NAMES.items() for name in names if fits(name, tiers)}
+
+
+def fits(name: str, patterns: Iterable[str]) -> bool:
+    """Whether a plain name is one of those that the patterns give."""
+    return any(re.fullmatch(pattern, name) for pattern in patterns)
+
+
+def header_score(row: Sequence[str], named: Iterable[str | None], known: int | None = None) -> int:
+    """How much a row looks like a header: the titles that the user gave count most, then how many
+    things it names (`known`; by default, roles). Figures count against it."""
+    given = {plain(title) for title in named if title}
+    found = given & {plain(cell) for cell in row if len(cell) < LONGEST_TITLE} - {""}
     figures = sum(bool(re.fullmatch(r"[-\d.,/: ]+", cell)) for cell in row)
-    return 10 * len(names & {plain(name) for name in named if name}) + max(0, known - figures)
+    known = len(roles_named(row)) if known is None else known
+    return 10 * len(found) + max(0, known - figures)

@@ -1,4 +1,4 @@
-"""Put an attribute's classes in order, and turn ages and other numbers into bands."""
+"""Bands of numbers, such as `25-34`. A band's name is all that is needed to apply it again."""
 
 import re
 from collections.abc import Sequence
@@ -7,10 +7,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from shopperlens.data.reading.values.cells import fold
-from shopperlens.data.reading.values.numbers import number
+from shopperlens.data.tables.spellings import fold
 
-AGE_EDGES = (25, 35, 45, 55, 65)
+AGE_EDGES = (25, 35, 45, 55, 65)  # as market research has them
 _SCALES = (
     "none < very low < low|lower < lower middle|low-medium < medium|mid|middle|average|moderate < "
     "upper middle|medium-high < high|upper < very high",
@@ -24,7 +23,8 @@ _SCALES = (
     "primary|basic < secondary|high school < college|some college < bachelor'?s?|graduate"
     "|graduation < master'?s? < phd|doctorate",
 )  # fmt: skip
-_FIGURE = r"(\d+(?:[.,]\d+)?) ?(k\b|m\b)?"
+_FIGURE = r"((?:^-|(?<=-)-|(?<=under )-)?\d+(?:[.,]\d+)?) ?(k\b|m\b)?"
+_THOUSANDS_MARK = r"(?<=\d)(?<!\b0)[., ](?=\d{3}(?!\d))"
 _BAND = r"\W*[\d.,]+ ?\S*|\D*[\d.,]+\D{0,3}([-~\u2013\u2014]| (to|bis|a|à|and) )\D{0,4}[\d.,]+\D*"
 _BELOW = r"<|≤|under|below|less|up to|younger|unter|bis|moins|menos|meno|미만|이하|未満|以下"
 _ABOVE = r">|≥|\+|over|above|more|older|plus|über|más|이상|以上"
@@ -44,34 +44,49 @@ def in_order(classes: Sequence[str]) -> list[str] | None:
         ]
         if min(ranks) >= 0:
             return [name for _, name in sorted(zip(ranks, classes, strict=True))]
-    places = {name: _place(fold(name)) for name in classes}
-    if any(np.isnan(place[0]) for place in places.values()):
-        return None
-    return sorted(classes, key=places.__getitem__)
+    spans = {name: limits(name) for name in classes}
+    return None if np.isnan(list(spans.values())).any() else sorted(classes, key=spans.__getitem__)
 
 
-def _place(text: str) -> tuple[float, int]:
-    """A band's first figure, and whether the band lies below it, starts at it or lies above it."""
+def limits(name: str) -> tuple[float, float]:
+    """The lowest and highest figure of a band, or NaN if the name is no band.
+
+    >>> [limits(name) for name in ("Under 25", "15-24K", "51,700+", "3")]
+    [(-inf, 25.0), (15000.0, 24000.0), (51700.0, inf), (3.0, 3.0)]
+    """
+    text = re.sub(_THOUSANDS_MARK, "", fold(name))
     if re.fullmatch(r"(none|no)\b.*", text):
-        return 0, -1
-    side = -1 if re.search(_BELOW, text) else 1 if re.search(_ABOVE, text) else 0
-    text = re.sub(r"(?<=\d)[., ](?=\d{3}(?!\d))", "", text)
+        return -np.inf, 0.0
+    below, above = re.search(_BELOW, text), re.search(_ABOVE, text)
     figures = re.findall(_FIGURE, text)
-    if not figures or not (side or re.fullmatch(_BAND, text)):
-        return np.nan, 0
-    value, unit = number(figures[0][0]), figures[0][1]
-    unit = unit or (figures[-1][1] if value <= number(figures[-1][0]) else "")  # 15-24K
-    return value * {"k": 1e3, "m": 1e6}.get(unit, 1), 0 if len(figures) > 1 else side
+    if not figures or not (below or above or re.fullmatch(_BAND, text)):
+        return np.nan, np.nan
+    (first, first_unit), (last, last_unit) = figures[0], figures[-1]
+    low, high = float(first.replace(",", ".")), float(last.replace(",", "."))
+    if not first_unit and low <= high:  # 15-24K
+        first_unit = last_unit
+    scale = {"": 1.0, "k": 1e3, "m": 1e6}
+    low, high = low * scale[first_unit], high * scale[last_unit]
+    if len(figures) == 1 and below:
+        return -np.inf, high
+    return (low, np.inf) if len(figures) == 1 and above else (low, high)
+
+
+def find_bands(values: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Each value's place among named bands, or -1. A band that ends at 34 holds 34.5."""
+    places = np.full(len(values), -1)
+    spans = [(*limits(name), place) for place, name in enumerate(names)]
+    for low, high, place in sorted(span for span in spans if not np.isnan(span[0])):
+        end = high if low == -np.inf and high else high + 1  # `Under 25` does not hold 25
+        places[(values >= low) & (values < end)] = place
+    return places
 
 
 def band(values: np.ndarray, edges: Sequence[float]) -> pd.Categorical:
     """Ordered bands that start at `edges`, less the empty ones."""
-    whole = bool((values[~np.isnan(values)] % 1 == 0).all())
-    names = [
-        f"{low:,.10g}-{high - whole:,.10g}" if high - whole > low else f"{low:,.10g}"
-        for low, high in pairwise(edges)
-    ]
-    names = [f"Under {edges[0]:,.10g}", *names, f"{edges[-1]:,.10g}+"]
+    step = 1 if (values[~np.isnan(values)] % 1 == 0).all() else 0  # from a band's end to the next
+    inner = [_band_name(low, high - step) for low, high in pairwise(edges)]
+    names = [f"Under {_figure(edges[0])}", *inner, f"{_figure(edges[-1])}+"]
     codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
     return pd.Categorical.from_codes(codes, names, ordered=True).remove_unused_categories()
 
@@ -79,5 +94,13 @@ def band(values: np.ndarray, edges: Sequence[float]) -> pd.Categorical:
 def quartile_edges(values: np.ndarray) -> list[float]:
     """Round numbers near the quartiles."""
     quartiles = np.nanquantile(values, [0.25, 0.5, 0.75], method="higher")
-    above = values[values > np.nanmin(values)].min()
-    return sorted({float(f"{max(edge, above):.3g}") for edge in quartiles})
+    second_lowest = values[values > np.nanmin(values)].min()  # so that no band is empty
+    return sorted({float(f"{max(edge, second_lowest):.3g}") for edge in quartiles})
+
+
+def _band_name(low: float, high: float) -> str:
+    return f"{_figure(low)}-{_figure(high)}" if high > low else _figure(low)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.10f}".rstrip("0").rstrip(".")

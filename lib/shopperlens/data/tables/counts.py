@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.spellings import folded
 
 Receipts = Any  # a pandas frame, a DuckDB relation or a Spark data frame
 ROLES = ("customer", "item", "time", "quantity", "amount")
-CALENDAR_DAY = nw.col("time").dt.truncate("1d").cast(nw.Datetime())  # or Spark would give it in UTC
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,28 @@ class Counts:
             matrix,
         )
 
+    def spelled_as(self, keys: pd.Index, customers: pd.Index) -> "Counts":
+        """As `select`, but a key of ours that is not among `keys` counts under another spelling
+        of itself that is: `MILK` as `Milk`."""
+        places = places_in(keys, self.keys)
+        all_found = (places >= 0).sum() == len(keys)
+        if self.keys.dtype == keys.dtype == "str" and not (all_found and self._folded.is_unique):
+            by_spelling = places_in(folded(keys), self._folded)
+            places = np.where(places >= 0, places, by_spelling)
+        matrix = self.select(customers).matrix @ _mover(places, len(keys))
+        matrix.sort_indices()
+        return Counts(customers, keys, matrix)
+
+    @cached_property
+    def _folded(self) -> pd.Index:
+        return folded(self.keys)
+
 
 class Lines:
     """Receipts, ready to be counted several ways. `among` keeps only those customers.
 
-    Returns (a quantity of zero or less, or a negative amount) count for nothing, but every
-    customer with a line keeps a row.
+    A return (a quantity of zero or less, or a negative amount) is no purchase and no visit. It
+    only lowers `spend`. Every customer with a line keeps a row.
 
     >>> receipts = pd.DataFrame({"customer": ["a", "a", "b"], "item": ["tea", "tea", "jam"]})
     >>> Lines(receipts).count("item").matrix.toarray()
@@ -72,10 +88,14 @@ class Lines:
         elif getattr(self.schema.get("time"), "time_zone", None):  # the session's wall clock
             frame = frame.with_columns(nw.col("time").cast(nw.Datetime()))
         if among is not None and not self.in_memory:
-            whole = self.schema["customer"].is_numeric()
-            customer = nw.col("customer").cast(nw.Int64) if whole else nw.col("customer")
-            frame = frame.filter(customer.cast(nw.String).is_in(among.tolist()))
+            frame = frame.filter(self.customer_as_text.is_in(among.tolist()))
         self.frame, self.among = frame, among
+
+    @property
+    def customer_as_text(self) -> nw.Expr:
+        """Each line's customer, as results are keyed."""
+        whole = self.schema["customer"].is_numeric()
+        return (nw.col("customer").cast(nw.Int64) if whole else nw.col("customer")).cast(nw.String)
 
     @property
     def context(self) -> list[str]:
@@ -86,6 +106,23 @@ class Lines:
     def customers(self) -> pd.Index:
         """Everyone with a line, sorted."""
         return self._customers[1] if self.in_memory else self.count(nw.lit(1)).customers
+
+    @property
+    def day(self) -> nw.Expr:
+        """Each line's calendar day, to count by."""
+        if self.in_memory:
+            return nw.col("time").dt.truncate("1d")
+        # Spark truncates in the session's zone, where summer time may skip a midnight.
+        return nw.col("time").cast(nw.Date).cast(nw.Datetime())
+
+    @property
+    def last_day(self) -> pd.Timestamp:
+        """The day on which the receipts end; today, if they have no dates."""
+        last = pd.NaT
+        if "time" in self.schema:
+            self.require("time")
+            last = self.frame.select(nw.col("time").max()).lazy().collect().item()
+        return (pd.Timestamp.today() if pd.isna(last) else pd.Timestamp(last)).normalize()
 
     def require(self, column: str) -> None:
         """Refuse receipts that lack a column, or hold the wrong kind of value in it."""
@@ -103,7 +140,7 @@ class Lines:
             )
 
     def count(self, key: str | nw.Expr, measure: str = "lines") -> Counts:
-        """Sum `lines`, `quantity` or `amount` by customer and `key`.
+        """Sum the `lines`, `quantity` or `amount` bought, or `spend`, by customer and `key`.
 
         A column's values are taken as text. An expression's keep their type.
         """
@@ -120,7 +157,7 @@ class Lines:
             rows, customers = encode(cells["customer"])
         totals = cells["_total"].to_numpy("float64")
         columns, keys = encode(cells["_key"], text=isinstance(key, str))
-        kept = np.flatnonzero((rows >= 0) & (columns >= 0) & (totals > 0))
+        kept = np.flatnonzero((rows >= 0) & (columns >= 0) & (totals != 0))
         matrix = sparse.coo_array(
             (totals[kept], (rows[kept], columns[kept])), shape=(len(customers), len(keys))
         )
@@ -141,11 +178,17 @@ class Lines:
         return np.append(wanted.get_indexer(customers), -1).astype("int32")[rows], wanted
 
     def _weight(self, measure: str) -> nw.Expr:
+        weight = nw.lit(1.0)
         if measure != "lines":
-            self.require(measure)
-        weight = nw.lit(1.0) if measure == "lines" else nw.col(measure).cast(nw.Float64)
-        if measure != "lines":
-            weight = nw.when(weight.is_finite()).then(weight).otherwise(0.0)
+            column = "amount" if measure == "spend" else measure
+            self.require(column)
+            value = nw.col(column).cast(nw.Float64)
+            weight = nw.when(value.is_finite()).then(value).otherwise(0.0)
+        if measure == "spend":  # some tills write a return's amount without its sign
+            if "quantity" not in self.schema:
+                return weight
+            self.require("quantity")
+            return nw.when(nw.col("quantity") < 0).then(weight.abs() * -1).otherwise(weight)
         returns = {"quantity": nw.col("quantity") <= 0, "amount": nw.col("amount") < 0}
         for column, returned in returns.items():
             if column in self.schema:
@@ -181,7 +224,7 @@ def within(names: pd.Index | pd.Series, among: pd.Index) -> np.ndarray:
 
 def places_in(have: pd.Index, want: pd.Index) -> np.ndarray:
     """`have.get_indexer(want)`, which would turn text into Python objects first."""
-    if have.dtype == want.dtype == "str":
+    if have.dtype == want.dtype == "str":  # of twins in `have`, this takes the first
         return pc.index_in(pa.array(want), pa.array(have)).fill_null(-1).to_numpy()
     return have.get_indexer(want)
 
@@ -204,8 +247,12 @@ def _typed(receipts: Receipts) -> Receipts:
 
 def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:
     """The 0/1 matrix, wanted x had, that moves rows from one labelling to the other."""
-    places = places_in(have, want)
+    return _mover(places_in(have, want), len(have))
+
+
+def _mover(places: np.ndarray, width: int) -> sparse.csr_array:
+    """A row for each of `places`, with a 1 in that column; an empty row for -1."""
     found = np.flatnonzero(places >= 0)
     return sparse.csr_array(
-        (np.ones(len(found)), (found, places[found])), shape=(len(want), len(have))
+        (np.ones(len(found)), (found, places[found])), shape=(len(places), width)
     )

@@ -1,6 +1,7 @@
-"""Which days belong to the period of the receipts."""
+"""The dates of the receipts: which belong to their period, and whether they are true days."""
 
 import numpy as np
+import pandas as pd
 
 GAP = 366  # days without a sale that part two stretches: a seasonal shop is shut for fewer
 FAR = 3650  # days: a placeholder such as 1970 or 2099, which may stand on many lines
@@ -20,3 +21,15 @@ def usual_days(lines: np.ndarray) -> tuple[int, int] | None:
             kept.append(stretch)
     first, last = int(min(part[0] for part in kept)), int(max(part[-1] for part in kept))
     return None if (first, last) == (days[0], days[-1]) else (first, last)
+
+
+def why_no_weekdays(days: pd.DatetimeIndex) -> str | None:
+    """The reason, if the dates stand for months or weeks and so say nothing of weekdays."""
+    if len(days) < 3:  # two may agree by chance
+        return None
+    if days.day.nunique() == 1 or days.is_month_end.all():
+        return "Every date is the same day of its month, so the receipts do not show weekdays."
+    if days.day_of_week.nunique() == 1:
+        weekday = days[0].day_name()
+        return f"Every date is a {weekday}, as in weekly totals, so weekdays cannot be compared."
+    return None

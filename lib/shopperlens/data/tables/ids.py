@@ -3,7 +3,8 @@
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import as_text
+from shopperlens.data.tables.counts import as_text, within
+from shopperlens.data.tables.titles import plain
 
 
 def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
@@ -51,6 +52,27 @@ def refuse_mismatch(shoppers: pd.Index, members: pd.Index) -> None:
             f"demographics ({len(members):,}).{hint if near else ''} The receipts have "
             f"{only_left[:5].tolist()}, the demographics {only_right[:5].tolist()}. Write the IDs "
             "the same way in both, or name the columns that hold the same IDs."
+        )
+
+
+def refuse_other_names(known: pd.DataFrame, attributes: list[str]) -> None:
+    """Refuse declared attributes that would go unused for the way that they are named."""
+    others = known.columns.difference(attributes)
+    misspelt = {*map(plain, others)} & {*map(plain, attributes)}
+    if not known.empty and (misspelt or len(others) == known.shape[1]):
+        raise InputError(
+            f"The declared attributes are {known.columns.tolist()}, but the model's are "
+            f"{attributes}. Name the columns as the model's are named."
+        )
+
+
+def refuse_strangers(shoppers: pd.Index, known: pd.Index) -> None:
+    """Refuse declared values that belong to none of the shoppers: they would go unused."""
+    if len(known) and len(shoppers) and not within(known, shoppers).any():
+        raise InputError(
+            f"No customer with declared values is in the receipts. The receipts have "
+            f"{shoppers[:5].tolist()}, and `known` has {known[:5].tolist()}. Write the IDs the "
+            "same way in both, or leave `known` out."
         )
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
+from shopperlens.demographics.views import MIN_BUYERS
 
 MAX_KEYS = 3000  # of each column, the most widely bought: rarer ones cannot fill a leaf
 
@@ -33,7 +34,8 @@ class Boosting(Model):
         keys = []
         for counts in map(baskets.counts, self.columns):
             buyers = pd.DataFrame({"buyers": (counts.matrix > 0).sum(axis=0)}, counts.keys)
-            keys.append(buyers.nlargest(MAX_KEYS, "buyers").sort_index())
+            shared = buyers[buyers["buyers"] >= MIN_BUYERS]
+            keys.append(shared.nlargest(MAX_KEYS, "buyers").sort_index())
         features, forests = self._features(baskets, keys), []
         for codes, classes in zip(labels.codes.T, labels.sizes, strict=True):
             settings = {
@@ -60,6 +62,7 @@ class Boosting(Model):
                 num_boost_round=2000,
                 valid_sets=[everyone.subset(np.flatnonzero(held).tolist())],
                 callbacks=[lightgbm.early_stopping(30, verbose=False)],
+                keep_training_booster=True,  # or it would be written out and read back
             )
             forests.append(
                 lightgbm.train(settings, everyone, trial.best_iteration).model_to_string()

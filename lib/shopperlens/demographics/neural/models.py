@@ -66,10 +66,13 @@ class Neural(Model):
         bought = baskets.counts("item")
         places = [within(bought.keys, model.items_) for model in models]
         vocabulary = np.any(places, axis=0)
+        if not vocabulary.any():
+            raise InputError("No item has two labelled buyers. Use a coarser column as the item.")
         bought = bought.select(keys=bought.keys[vocabulary])
         replicas, teams = [], defaultdict(list)
-        for model, known in zip(models, labels, strict=True):
-            replicas.append(model._replica(bought.select(known.customers).matrix, known))
+        for model, known, own in zip(models, labels, places, strict=True):
+            counts = _only_items(bought.select(known.customers).matrix, own[vocabulary])
+            replicas.append(model._replica(counts, known))
             teams[model._recipe(), tuple(known.sizes), model.device].append(replicas[-1])
         for (recipe, sizes, device), team in teams.items():
             train(team, recipe, Heads(list(sizes), cls.combinations), resolve_device(device))
@@ -103,10 +106,7 @@ class Neural(Model):
     def _replica(self, bought: sparse.csr_array, labels: Labels) -> Replica:
         training, validation = self._split(labels)
         inputs, held = self._network.inputs(bought[training]), bought[validation]
-        trained_on = inputs.sum(axis=0) > 0
-        held = (held * trained_on).tocsr()
-        held.eliminate_zeros()
-        held = self._network.inputs(held)
+        held = self._network.inputs(_only_items(held, inputs.sum(axis=0) > 0))
         return Replica(self.seed, inputs, labels.codes[training], held, labels.codes[validation])
 
     def _split(self, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
@@ -128,6 +128,14 @@ class Neural(Model):
     def _weights(self) -> Weights:
         """On the CPU, so that a model fitted on a GPU opens anywhere."""
         return {name: torch.from_numpy(w)[None] for name, w in self.learned_["weights"].items()}
+
+
+def _only_items(bought: sparse.csr_array, marked: np.ndarray) -> sparse.csr_array:
+    """The counts with every other item's column emptied."""
+    kept = bought.copy()
+    kept.data[~marked[kept.indices]] = 0
+    kept.eliminate_zeros()
+    return kept
 
 
 class JNE(Neural):

@@ -20,7 +20,7 @@ from shopperlens.demographics.neural.batches import NARROW, Batch, make_batches
 from shopperlens.demographics.neural.network import Network, Weights
 
 # Embedding values that train at once: what stays in a CPU's cache, or a small part of a GPU.
-CPU_ROOM, GPU_ROOM = 1_000_000, 100_000_000
+CPU_ROOM, GPU_ROOM = 1_200_000, 100_000_000
 
 
 @dataclass(frozen=True)

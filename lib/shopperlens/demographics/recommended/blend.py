@@ -8,6 +8,7 @@ from shopperlens.demographics.labels import Labels, spans
 MAX_DEGREE = 5  # higher polynomials only wiggle between neighbouring classes
 SHARED_PENALTY = 30.0  # in labels: enough to spread the weight over learners that nearly agree
 CHANCE_ALONE, CHANCE_TOGETHER = 2.0, 20.0  # the evidence that blends of noise can reach
+BEYOND_DOUBT = 4.0  # standard errors: out-of-fold scores of noise vary more than usual
 OWN_PENALTY = 5000.0  # about the labels at which a target's own evidence outweighs the others'
 
 
@@ -66,6 +67,13 @@ def blend(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
         weights.append(own * slope * max(0.0, 1 - CHANCE_ALONE / evidence))
     _, evidence = _support(shared, grams.sum(axis=0), links.sum(axis=0), known.sum())
     return np.array(weights) / size * max(0.0, 1 - (CHANCE_TOGETHER / evidence) ** 2)
+
+
+def beats_chance(scores: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether one learner's scores (customers x targets) go with any target beyond doubt."""
+    agreement = np.nansum(scores * targets, axis=0)
+    by_chance = np.sqrt((np.square(scores) * np.isfinite(targets)).sum(axis=0))
+    return bool((agreement > BEYOND_DOUBT * by_chance).any())
 
 
 def _support(

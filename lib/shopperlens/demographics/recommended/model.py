@@ -54,6 +54,12 @@ class DemographicModel(Model):
         self._require_fit()
         return dict(self.learned_["rest"])
 
+    @property
+    def context_(self) -> list[str]:
+        """The context columns that receipts must have to be scored."""
+        self._require_fit()
+        return [name for name in self.learned_["scorers"] if name not in ("item", HOUR, PRICE)]
+
     def summary(self) -> str:
         """What the model can and cannot tell, a sentence a line."""
         lines = [
@@ -105,7 +111,7 @@ class DemographicModel(Model):
         counts = self._counts(baskets)
         slopes, start = explanations.slopes(self._chances, self._inputs(counts))
         parts = explanations.parts(self._scorers, counts, slopes, start)
-        unknown = baskets.customers[~_any_bought(counts)]
+        unknown = baskets.customers[~self._any_known(counts)]
         parts = explanations.reset(parts, unknown, self.base_rates_)
         return parts.set_axis(self.classes_, axis=1)
 
@@ -128,6 +134,12 @@ class DemographicModel(Model):
         strongest = strongest.iloc[np.argsort(order, kind="stable")]
         return strongest[[*groups, "name", "effect", "buyers"]].reset_index(drop=True)
 
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        """Rebuild what `save` wrote."""
+        state["learned"].setdefault("idle", [])  # format 1 took every context column to tell
+        return super().restore(state)
+
     def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
         sources = {name: baskets.counts(name) for name in baskets.sources}
         for column in baskets.lines.context:
@@ -135,7 +147,9 @@ class DemographicModel(Model):
 
         contrast = contrasts(labels)
         folds = np.random.default_rng(self.seed).permutation(len(labels.codes)) % FOLDS
-        scorers, scores = fit_scorers(sources, targets_of(labels, contrast), folds, self.device)
+        scorers, scores, telling = fit_scorers(
+            sources, targets_of(labels, contrast), folds, self.device
+        )
         bought = sources["item"].select(keys=scorers["item"].keys.index).matrix
         volume = Volume.of(bought)
         inputs = volume.temper(volume.beside(scores, bought))
@@ -148,6 +162,7 @@ class DemographicModel(Model):
             held_out[folds == fold] = head.probabilities(others, inputs[folds == fold])
         return {
             "scorers": {source: vars(scorer) for source, scorer in scorers.items()},
+            "idle": [name for name in baskets.lines.context if name not in telling],
             "volume": vars(volume),
             "contrast": contrast,
             "coefficients": coefficients,
@@ -160,11 +175,11 @@ class DemographicModel(Model):
     def _probabilities(self, baskets: Baskets, declared: np.ndarray) -> np.ndarray:
         counts = self._counts(baskets)
         values = self._chances(self._inputs(counts), declared)
-        values[~_any_bought(counts)] = self.base_rates_
+        values[~self._any_known(counts)] = self.base_rates_
         return values
 
     def _recognised(self, baskets: Baskets) -> np.ndarray:
-        return _any_bought(self._counts(baskets))
+        return self._any_known(self._counts(baskets))
 
     @property
     def _scorers(self) -> dict[str, Scorer]:
@@ -182,8 +197,11 @@ class DemographicModel(Model):
         inputs = Volume(**self.learned_["volume"]).temper(inputs)
         return head.probabilities(self.learned_["coefficients"], inputs, declared)
 
+    def _any_known(self, counts: dict[str, Counts]) -> np.ndarray:
+        """Who has an item, or a telling context value, that the model knows.
 
-def _any_bought(counts: dict[str, Counts]) -> np.ndarray:
-    """Who has an item or a context value that the model knows. An hour or a price is not enough."""
-    named = [counted for source, counted in counts.items() if source not in (HOUR, PRICE)]
-    return np.any([np.diff(counted.matrix.indptr) for counted in named], axis=0)
+        An hour, a price or a till's number is not enough to infer anything from.
+        """
+        not_enough = [HOUR, PRICE, *self.learned_["idle"]]
+        enough = [counted for source, counted in counts.items() if source not in not_enough]
+        return np.any([np.diff(counted.matrix.indptr) for counted in enough], axis=0)

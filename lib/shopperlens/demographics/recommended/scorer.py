@@ -12,7 +12,7 @@ from scipy import sparse
 
 from shopperlens.common.threads import one_thread
 from shopperlens.data.tables.counts import Counts
-from shopperlens.demographics.recommended.blend import blend
+from shopperlens.demographics.recommended.blend import beats_chance, blend
 from shopperlens.demographics.views import MIN_SPREAD, rarity, spread, weigh
 
 VIEWS = ("tf-idf", "presence", "log", "share")
@@ -45,8 +45,9 @@ class Scorer:
 
 def fit_scorers(
     sources: dict[str, Counts], targets: np.ndarray, folds: np.ndarray, device: str
-) -> tuple[dict[str, Scorer], np.ndarray]:
-    """A scorer for each source, and the out-of-fold scores that they would blend."""
+) -> tuple[dict[str, Scorer], np.ndarray, list[str]]:
+    """A scorer for each source, the out-of-fold scores that they would blend, and the sources
+    that tell something by themselves."""
     keys, views = {}, {}
     for source, counts in sources.items():
         rarities = rarity(counts.matrix)
@@ -56,7 +57,7 @@ def fit_scorers(
         for view in VIEWS:
             views[source, view] = weigh(kept, view, about["rarity"])
 
-    duals, blended = _blended_ridges(views, targets, folds, device)
+    duals, blended, telling = _blended_ridges(views, targets, folds, device)
 
     scorers = {}
     for source in sources:
@@ -64,13 +65,14 @@ def fit_scorers(
         sums = np.stack([views[source, view].sum(axis=0, dtype="float64") for view in VIEWS])
         average = np.einsum("vk,vkt->kt", sums / len(targets), weights)
         scorers[source] = Scorer(keys[source], weights, average)
-    return scorers, blended
+    return scorers, blended, telling
 
 
 def _blended_ridges(
     views: dict[ViewName, sparse.csr_array], targets: np.ndarray, folds: np.ndarray, device: str
-) -> tuple[dict[ViewName, np.ndarray], np.ndarray]:
-    """Each view's dual weights in the blend, and its out-of-fold scores: all customers x targets.
+) -> tuple[dict[ViewName, np.ndarray], np.ndarray, list[str]]:
+    """Each view's dual weights in the blend and its out-of-fold scores (all customers x targets),
+    and the sources that beat chance alone.
 
     A *learner* is a list of views, which its ridge regressions read side by side at equal spread.
     """
@@ -83,7 +85,7 @@ def _blended_ridges(
     spreads = {name: spread(view) for name, view in views.items()}
     varied = [name for name in views if spreads[name] > MIN_SPREAD]
     if not varied:
-        return duals, np.zeros(targets.shape)
+        return duals, np.zeros(targets.shape), []
     learners = [[(source, view)] for source, view in varied if view in READ_ALONE] + [varied]
 
     fits = []
@@ -98,4 +100,9 @@ def _blended_ridges(
         mixed = np.einsum("cts,ts->ct", dual, share) / len(names)
         for name in names:
             duals[name] += mixed / spreads[name] ** 2
-    return duals, np.einsum("ctl,tl->ct", scores, shares)
+    telling = {
+        names[0][0]
+        for names, (alone, _) in zip(learners[:-1], fits, strict=False)
+        if beats_chance(alone[:, :, -1], targets)  # at the strongest, steadiest ridge
+    }
+    return duals, np.einsum("ctl,tl->ct", scores, shares), sorted(telling)

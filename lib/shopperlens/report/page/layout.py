@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from shopperlens.common.archive import replacing
+from shopperlens.common.files import replacing
 from shopperlens.data.reading.account import Account
 from shopperlens.report.page.privacy import SMALLEST
 from shopperlens.report.page.sections import Section, day, percent

@@ -54,13 +54,13 @@ def day(date: object) -> str:
     return f"{pd.Timestamp(date):%d %B %Y}".lstrip("0")
 
 
-def lines(account: Account, notes: list[str]) -> Section:
+def lines(account: Account, notes_on_members: list[str]) -> Section:
     """The account of lines, without the file names and row numbers that `check` prints."""
     counts = {"Lines read": account.lines_read, "Lines used": account.lines_used}
     counts |= {f"Left out: {why}": tally.lines for why, tally in account.left_out.items()}
     cards = [Card("Receipts", facts={name: f"{count:,}" for name, count in counts.items()})]
-    if columns := [note for note in notes if note.startswith(("'", '"'))]:  # bands, and skips
-        cards.append(Card("Members' list", " ".join(columns)))
+    if notes_on_members:
+        cards.append(Card("Members' list", " ".join(notes_on_members)))
     used = "All" if not account.lines_left_out else f"{account.lines_used:,} of the"
     text = ["A line is one row of a receipt."]
     text += [f"Dates were read as: {account.dates}."] if account.dates else []

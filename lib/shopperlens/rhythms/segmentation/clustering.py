@@ -26,7 +26,7 @@ def k_medoids(points: np.ndarray, k: int, seed: int = 0, starts: int = 5) -> np.
         raise InputError(
             f"k is {k}, and there are {len(distinct)} distinct points. Use a k from 1 to that."
         )
-    distances = cdist(points[rows], points[rows])
+    distances = cdist(points[rows], points[rows]).T  # symmetric; FasterPAM reads by column
     fits = [
         fasterpam(distances, rng.choice(distinct, int(k), replace=False), n_cpu=1)
         for _ in range(starts)

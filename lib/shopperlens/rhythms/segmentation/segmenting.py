@@ -19,7 +19,6 @@ from shopperlens.rhythms.segmentation.clustering import (
     variance_explained,
 )
 from shopperlens.rhythms.segmentation.segments import Segments, nearest, steady_shares
-from shopperlens.rhythms.tensor import count_days
 
 MIN_STABILITY = 0.7  # an adjusted Rand index at which about nine in ten keep their segment
 MAX_VOLUME_EXPLAINED = 0.1  # past this, segments start to mean heavy against light
@@ -60,8 +59,9 @@ def segment(rhythms: Rhythms, receipts: Receipts, k: int | None = None, seed: in
     sizes = member.sum(axis=0)
     totals = {"customers": sizes, rhythms.measure: daily.matrix.sum(axis=1) @ member}
     if "amount" in lines.schema:
-        spend = count_days(lines, "amount").select(daily.customers, daily.keys)
-        totals["spend"] = spend.matrix.sum(axis=1) @ member
+        spend = lines.count(lines.day, "spend").select(daily.customers)
+        counted = ~pd.DatetimeIndex(spend.keys).isin(rhythms.ignored_days)
+        totals["spend"] = spend.matrix @ counted @ member
     table = pd.DataFrame(totals, names)
     table = (table / table.sum()).add_prefix("share of ")
     table.insert(0, "customers", sizes.astype("int64"))

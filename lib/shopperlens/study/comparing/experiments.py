@@ -90,7 +90,8 @@ def _fit_batch(
     for model, split in zip(models, splits, strict=True):
         if "seed" in model.get_params():
             model.seed += split.number
-    fit_together(models, baskets, [split.known for split in splits])
+    # The paper's models keep every item. These fits are never saved, so none can name its buyer.
+    fit_together(models, baskets, [split.known for split in splits], min_buyers=1)
     return [look(model, split, baskets) for model, split in zip(models, splits, strict=True)]
 
 

@@ -1,7 +1,6 @@
 """From an entry of `params.yaml` to a data set."""
 
-from dataclasses import dataclass
-from inspect import signature
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,14 @@ from shopperlens.data import complete_journey
 from shopperlens.data.customers import match_customers
 from shopperlens.data.members import load_demographics
 from shopperlens.data.reading.account import Account, Tally
-from shopperlens.data.receipts import load_receipts, read_receipts
+from shopperlens.data.reading.record import Options
+from shopperlens.data.receipts import load_receipts
+from shopperlens.data.tables.classes import with_ages, with_bands
+from shopperlens.data.tables.counts import Lines
 from shopperlens.study.datasets import mvp
 
 _STUDY_KEYS = {"source", "receipts", "demographics", "members", "paper_item", "settings"}
-_READER_KEYS = set(signature(read_receipts).parameters) - {"path"}
+_READER_KEYS = {field.name for field in fields(Options)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +56,8 @@ def _own_files(entry: dict[str, Any], folder: Path) -> Dataset:
     receipts, account = load_receipts(folder / entry["receipts"], **options)
     if "demographics" not in entry:
         return Dataset(receipts, None, account)
-    members = {"exclude": options["exclude"], **entry.get("members", {})}
+    members = entry.get("members", {})
     demographics, notes = load_demographics(folder / entry["demographics"], **members)
     account.notes += notes
-    return Dataset(receipts, match_customers(receipts["customer"], demographics), account)
+    known = match_customers(receipts["customer"], demographics)  # so without those who opted out
+    return Dataset(receipts, with_bands(with_ages(known, Lines(receipts).last_day)), account)

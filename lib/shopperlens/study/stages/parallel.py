@@ -16,17 +16,12 @@ def run_jobs(jobs: Sequence[Callable[[], Result]], workers: int, title: str) -> 
 
     There are at most `workers` processes, and never more than cores. One means this process.
     """
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
+    with one_thread(), joblib.parallel_config("loky", inner_max_num_threads=1):
         parallel = joblib.Parallel(
             n_jobs=min(workers, joblib.cpu_count()),
             batch_size=1,
             mmap_mode="c",  # large arrays are shared; SciPy and PyTorch refuse read-only ones
             return_as="generator",
         )
-        results = parallel(joblib.delayed(_run)(job) for job in jobs)
+        results = parallel(joblib.delayed(job)() for job in jobs)
         return list(tqdm(results, title, total=len(jobs), unit="job", leave=False))
-
-
-@one_thread()
-def _run(job: Callable[[], Result]) -> Result:
-    return job()

@@ -11,7 +11,7 @@ import nbformat
 import papermill
 from nbformat import NotebookNode
 
-from shopperlens.common.archive import replacing
+from shopperlens.common.files import replacing
 
 KERNEL_ENVIRONMENT = {
     "JUPYTER_PREFER_ENV_PATH": "1",  # or a user's own python3 kernel would win

@@ -12,8 +12,8 @@ import yaml
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
-from shopperlens.common.archive import replacing
 from shopperlens.common.errors import InputError
+from shopperlens.common.files import replacing
 from shopperlens.common.spreadsheets import guard, unguard
 from shopperlens.common.style import use_style
 from shopperlens.study.stages.markdown import markdown_table

@@ -42,20 +42,6 @@ def tidy_id(text: str) -> str:
     return re.sub(r"^(-?[0-9]+)[.,]00?$", r"\1", text)
 
 
-def fold(text: str) -> str:
-    """What spellings of one label share: `Milk`, `MILK` and `milk.` fold alike."""
-    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
-
-
-def commonest_spellings(lines: dict[str, int]) -> dict[str, str]:
-    """Map each rarer spelling of a label to its commonest one."""
-    if len({*map(fold, lines)}) == len(lines):
-        return {}
-    best: dict[str, str] = {}
-    ranked = sorted(lines, key=lambda text: (-lines[text], text))
-    return {text: to for text in ranked if (to := best.setdefault(fold(text), text)) != text}
-
-
 def as_typed(cell: Any) -> str:
     """A typed cell as text. A float too long to be exact keeps its exponent, to show that."""
     if isinstance(cell, float) and cell.is_integer():
@@ -79,6 +65,8 @@ class Column:
     @classmethod
     def of(cls, cells: pa.ChunkedArray, ids: bool = False) -> "Column":
         """Tidy cells of any type, as IDs or as plain text."""
+        if pa.types.is_string_view(cells.type):  # as polars has them
+            cells = cells.cast(pa.string())
         if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type) or not len(cells):
             cells = pa.chunked_array([[*map(as_typed, cells.to_pylist())]], pa.string())
         coded = pc.dictionary_encode(cells)
@@ -161,11 +149,13 @@ class Census:
 
     def add(self, column: Column) -> None:
         lines = np.bincount(column.codes, minlength=len(column.values))
-        self.parts.append(pa.table({"value": column.values, "lines": lines}).filter(lines > 0))
-        if len(self.parts) > 16:
+        table = pa.table({"value": column.values, "lines": lines})
+        self.parts.append(table.filter((lines > 0) & flags(pc.not_equal(column.values, ""))))
+        if len(self.parts) > 16:  # to bound the memory
             self.total()
 
     def total(self) -> pd.Series:
+        """Lines by value."""
         table = pa.concat_tables(self.parts)
         if len(self.parts) > 1:
             coded = table["value"].combine_chunks().dictionary_encode()

@@ -33,6 +33,7 @@ def numbers(cells: pa.ChunkedArray, decimal: Callable[[str], str]) -> tuple[np.n
     values = np.empty(len(texts))
     values[flags(plain)] = texts.filter(plain).cast(pa.float64()).to_numpy()
     values[~flags(plain)] = [number(t, mark) for t in texts.filter(pc.invert(plain)).to_pylist()]
+    values[np.isinf(values)] = np.nan
     unread = np.isnan(values) & flags(pc.not_equal(texts, ""))
     return values[column.codes], column.where(pa.array(unread))
 
@@ -45,7 +46,7 @@ def number(text: str, decimal: str = ".") -> float:
     [1200.5, -40.0, 2.55, 1234.5, -3.0, 45000.0]
     """
     if text.isdecimal():
-        return float(text)
+        return float(text) if len(text) < 300 else np.nan  # or it would be infinite
     text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
     text = re.sub(r"[.,]-+(?!\d)", "", re.sub("[\u2010-\u2015\u2212\u25b2\u25b3]", "-", text))
     parts = _PARTS.fullmatch(text)
@@ -57,8 +58,17 @@ def number(text: str, decimal: str = ".") -> float:
     if not _GROUPED.fullmatch(whole) or not (fraction or "0").isdigit():
         return np.nan
     value = float(re.sub(r"\D", "", whole) + "." + fraction + exponent)
-    negative = "-" in before + after or ("(" in before and ")" in after) or after.strip() == "cr"
-    return (-value if negative else value) * (1000 if after == "k" else 1)
+    if np.isinf(value):
+        return np.nan
+    return (-value if _is_negative(before, after) else value) * (1000 if after == "k" else 1)
+
+
+def _is_negative(before: str, after: str) -> bool:
+    """From the text on either side of the digits. A hyphen within a word is no sign."""
+    signs = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", f"{before} {after}")
+    joins_a_word = re.match(r"-[^\W\d]{4}", after)  # `6-pack`, but not `40-EUR`
+    in_brackets = "(" in before and ")" in after
+    return ("-" in signs and not joins_a_word) or in_brackets or after.strip() == "cr"
 
 
 def decimal_mark(text: str) -> str:
