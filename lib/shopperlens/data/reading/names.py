@@ -119,6 +119,7 @@ DATE_LIKE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d{4}|\d\d)\b"
     r"|[A-Za-z]{3,9} \d\d?, \d{4}"
 )
+_A_VALUE = re.compile(r"^[^(\[]*(\d{3}|\d\W\d)|^\d")  # spares most rows the slower search
 _KNOWN = re.compile("|".join(pattern for patterns in USUAL_NAMES.values() for pattern in patterns))
 
 
@@ -133,8 +134,8 @@ def usual_form(title: str) -> str:
 
 def roles_named(row: Sequence[str]) -> set[str]:
     """The roles for which a row has a usual name."""
-    names = {usual_form(cell) for cell in row if len(cell) < LONGEST_TITLE}
-    names = set(filter(_KNOWN.fullmatch, names))
+    titles = [cell for cell in row if len(cell) < LONGEST_TITLE and not _A_VALUE.search(cell)]
+    names = set(filter(_KNOWN.fullmatch, map(usual_form, titles)))
     return {role for role, tiers in USUAL_NAMES.items() for name in names if fits(name, tiers)}
 
 
@@ -147,7 +148,7 @@ def header_score(row: Sequence[str], named: Iterable[str | None], known: int | N
     """How much a row looks like a header: the titles that the user gave count most, then how many
     things it names (`known`; by default, roles). Figures count against it."""
     given = {plain(title) for title in named if title}
-    found = given & {plain(cell) for cell in row if len(cell) < LONGEST_TITLE} - {""}
+    found = [title for title in given - {""} if title in map(plain, row)]
     figures = sum(bool(re.fullmatch(r"[-\d.,/: ]+", cell)) for cell in row)
     known = len(roles_named(row)) if known is None else known
     return 10 * len(found) + max(0, known - figures)

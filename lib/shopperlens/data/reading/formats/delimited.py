@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from shopperlens.data.reading.formats.table import Block
-from shopperlens.data.reading.values.cells import tidy
 
 Separator = str | tuple[int, ...]  # a mark; two spaces for two or more; or where columns start
 SEPARATORS = (",", ";", "\t", "|", "  ", " ")
+_UNSEEN = " \t\xa0\ufeff\x1a\0"  # what a blank row may hold
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -148,7 +148,7 @@ def _line_by_line(
     unfinished = 0 if data.endswith((b"\n", b"\r")) else len(data.splitlines())  # the last line
     kept: list[list[str]] = [[] for _ in places]
     for count, cells in records(data.decode(), separator, width):
-        if not any(cell.isalnum() or tidy(cell) for cell in cells):
+        if not "".join(cells).strip(_UNSEEN):
             continue
         if len(cells) != width:
             cut_off = len(cells) < width and count == unfinished

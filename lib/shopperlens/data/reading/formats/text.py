@@ -155,7 +155,7 @@ def _texts(content: Content, encoding: str, size: int, skip: int = 0) -> Iterato
                 more.append(_rest_of_line(stream, content.name))
                 quotes += more[-1].count(b'"')
             data = b"".join([data, *more])
-            if b'\\"' in data:
+            if b"\\" in data and b'\\"' in data:  # one byte is ten times quicker to look for
                 data = _ESCAPED.sub(_double_quotes, data)
             if skip:
                 ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n|$", data), skip)]

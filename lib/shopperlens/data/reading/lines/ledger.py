@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from shopperlens.data.tables.counts import ROLES
 DAYS = 47_482  # from 1970 to 2100, outside which a date is a placeholder
 MAX_BYTES = 8 << 30  # read into memory
 HELD_WHILE_STREAMING = 1 << 29  # bytes of clean lines that stay in memory before any go to disk
+_WRITERS = 4  # threads, beyond which the disk is the limit
 ROW = " row"  # beside the receipts' columns in store; no title starts with a space
 
 
@@ -30,13 +33,13 @@ class Clean:
     rows: np.ndarray
     label: str  # of its file
 
-    @property
+    @cached_property
     def days(self) -> np.ndarray:
         """Since 1970; all 0 if there are no dates."""
         time = self.numbers.get("time")
         return np.zeros(len(self.rows), int) if time is None else time // (SECONDS_A_DAY * 10**6)
 
-    @property
+    @cached_property
     def returned(self) -> np.ndarray:
         marks = [self.numbers[role] < 0 for role in ("quantity", "amount") if role in self.numbers]
         return np.logical_or.reduce([np.zeros(len(self.rows), bool), *marks])
@@ -67,7 +70,8 @@ class Store:
         self._labels: list[str] = []
 
     def append(self, batch: Clean) -> None:
-        self.held += 8 * len(batch.rows) * (len(batch.texts) + len(batch.numbers))
+        bytes_a_line = 4 * len(batch.texts) + 8 * (len(batch.numbers) + 2)  # with its row and day
+        self.held += len(batch.rows) * bytes_a_line
         if self.folder is None:
             refuse_too_large(self.held)
         self._labels.append(batch.label)
@@ -85,11 +89,14 @@ class Store:
 
     def files(self) -> list[Path]:
         """Put every batch on disk, as Parquet with the extra column `ROW`."""
-        files = [
-            b if isinstance(b, Path) else self._write(k, b) for k, b in enumerate(self._batches)
-        ]
+        with ThreadPoolExecutor(_WRITERS) as pool:
+            files = list(pool.map(self._on_disk, range(len(self._batches))))
         self._batches = [*files]
         return files
+
+    def _on_disk(self, place: int) -> Path:
+        batch = self._batches[place]
+        return batch if isinstance(batch, Path) else self._write(place, batch)
 
     def _write(self, place: int, batch: Clean) -> Path:
         table, path = batch.table(), Path(str(self.folder), f"{place:06}.parquet")

@@ -37,7 +37,7 @@ def _on_visits(batch: Clean, customers: pd.Index, visits: np.ndarray) -> np.ndar
     customer = places_in(customers, pd.Index(column.values.to_pandas()))[column.codes]
     marked = (customer >= 0) & ~batch.returned
     own = customer[marked].astype("int64") * DAYS + batch.days[marked]
-    marked[marked] = pd.Index(own).isin(visits)
+    marked[marked] = np.isin(own, visits)
     return marked
 
 
@@ -49,8 +49,8 @@ def _describe(marked: Iterable[tuple[Clean, np.ndarray]]) -> pd.DataFrame:
         frame = pd.DataFrame({"batch": place, "line": np.flatnonzero(lines), "day": batch.days})
         frame["time"] = batch.numbers.get("time", 0)
         frame["customer"] = batch.texts["customer"].series()
-        if "item" in batch.texts:
-            frame["item"] = folded(pd.Index(batch.texts["item"].series()))
+        if item := batch.texts.get("item"):
+            frame["item"] = folded(pd.Index(item.values.to_pandas()))[item.codes]
         for role in {"quantity", "amount"} & {*batch.numbers}:
             frame[role] = np.abs(batch.numbers[role]).round(3)
         frames.append(frame)
