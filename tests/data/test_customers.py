@@ -129,11 +129,24 @@ def test_the_right_column_of_a_list_is_taken(tmp_path, text, options):
         "C217\nC305\n",
         "07700900123\n07700900456\n",
         "Ann Smith\nBo Jones\n",
+        "217 (asked 3 March)\n305\n",
+        "217 and 305\n400\n",
+        '"217,305"\n400\n',
+        "1. 217\n2. 305\n",
+        "1 217\n2 305\n",
+        "Row,Name\n2,Ann\n400,Bo\n",
+        "Card\n1,Ann,217\n",
     ],
 )
 def test_an_uncertain_list_stops_the_run(tmp_path, text):
     with pytest.raises(InputError, match=r"out\.csv"):
         shoppers(tmp_path, *CARDS, exclude=save(tmp_path, text, "out.csv"))
+
+
+@pytest.mark.parametrize("text", ["mailto:a@x.com\nB <b@x.com>", "a@x.com; z@x.com;\nb@x.com"])
+def test_addresses_as_people_paste_them(tmp_path, text):
+    path = save(tmp_path, text, "out.txt")
+    assert shoppers(tmp_path, "a@x.com", "b@x.com", "c@x.com", exclude=path)[0] == ["c@x.com"]
 
 
 def test_a_list_of_another_of_the_receipts_ids_stops_the_run(tmp_path):

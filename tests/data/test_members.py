@@ -197,3 +197,18 @@ def test_usual_demographics_are_known_by_name(tmp_path, title):
 @pytest.mark.parametrize("name", ["members_coded", "members_with_sale_columns"])
 def test_codes_titles_and_sales_are_no_attributes(name):
     assert list(read_demographics(CASES / f"{name}.csv").columns.str.lower()) == ["gender"]
+
+
+def test_the_age_is_the_customer_s_own(tmp_path):
+    text = "Card,Age,Child Birthday,Date of Birth\n7,,2020-01-01,1980-01-01\n"
+    assert read_demographics(save(tmp_path, text), year=2024).to_dict("list") == {"Age": ["35-44"]}
+
+
+@pytest.mark.parametrize("cells", ["M H Mujer Hombre", "F H Femme Homme", "w m weiblich männlich"])
+def test_genders_in_other_languages(tmp_path, cells):
+    assert attribute(tmp_path, "Gender", cells.split()).factorize()[0].tolist() == [0, 1, 0, 1]
+
+
+def test_a_frame_s_own_bands_are_classes():
+    frame = pd.DataFrame({"customer": [7, 8], "age": pd.cut([20, 50], [0, 30, 60])})
+    assert read_demographics(frame)["age"].tolist() == ["(0, 30]", "(30, 60]"]

@@ -110,6 +110,8 @@ def test_declared_values_of_nobody_or_of_nothing_are_refused(tables, models):
         models.score(tables[0], tables[1].rename(index="x{}".format))
     with pytest.raises(sl.InputError, match="Name the columns"):
         models.score(tables[0], tables[1][["pet"]].set_axis(["beast"], axis=1))
+    with pytest.raises(sl.InputError, match="Name the columns"):
+        models.score(tables[0], tables[1].rename(columns={"gender": "Sex"}))
 
 
 def test_a_save_that_fails_leaves_the_old_folder_whole(tables, models, tmp_path, monkeypatch):

@@ -23,3 +23,10 @@ def test_paths_and_frames_give_the_same_report(tables, tmp_path, monkeypatch):
     assert_frame_equal(from_frames, from_paths)
     assert from_paths["segment"].tolist() == report.customers["segment"].tolist()
     assert "2 weekly rhythms" in repr(report)
+
+
+def test_a_frame_gives_only_usual_attributes_unless_others_were_asked_for(tables, tmp_path):
+    receipts, members = tables[0].drop(columns="time"), tables[1]
+    assert sl.write_report(receipts, members, out=tmp_path).models.attributes == ["gender", "age"]
+    asked = sl.read_demographics(members, attributes=["pet"])
+    assert sl.write_report(receipts, asked, out=tmp_path).models.attributes == ["pet"]

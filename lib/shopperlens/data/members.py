@@ -31,6 +31,11 @@ class Members:
     notes_on_columns: list[str] = field(default_factory=list)
     notes_on_rows: list[str] = field(default_factory=list)
 
+    def note_unused(self, titles: list[str]) -> None:
+        if titles:
+            listed = ", ".join(map(repr, titles))
+            self.notes_on_columns.append(f"Not used: {listed}. To add one, give {_ADD}.")
+
 
 def read_demographics(path: Source, customer: str | None = None, **options: Any) -> pd.DataFrame:
     """The attributes of each customer, from any file or frame that `read_receipts` takes.
@@ -85,13 +90,12 @@ def read_members(
             if all_required and plain(title) in map(plain, wanted):  # the user asked for it
                 raise InputError(f"{first.name}: {title!r} is no attribute: {why}.") from None
             members.notes_on_columns.append(f"{title!r} is not used: {why}.")
-    if others := [t for t in first.header if t and t not in (members.key, *titles.values())]:
-        listed = ", ".join(map(repr, others))
-        members.notes_on_columns.append(f"Not used: {listed}. To add one, give {_ADD}.")
+    members.note_unused([t for t in first.header if t and t not in (members.key, *titles.values())])
     if not found and all_required:
         notes = " ".join(members.notes_on_columns)
         raise InputError(f"{first.name} has no attribute, such as gender or age. {notes}".strip())
     frame = pd.DataFrame(found, cells.index.unique()).sort_index()
+    frame.attrs["attributes"] = list(found)  # so that a report takes them all
     members.demographics = with_ages(frame, pd.Timestamp(year, 12, 31)) if year else frame
     return members
 
@@ -107,9 +111,10 @@ def _attribute(table: Table, title: str, texts: pd.Series, ids: pd.Index, member
     labels = _one_each(table.name, title, tidy_labels(title, texts))
     values = classify(title, labels)
     if isinstance(values, pd.Categorical):
-        if not kind_of(title):  # ages and counts may well be among IDs that start at 1
-            refuse_ids(title, values.categories.tolist(), ids)
-        elif kind_of(title) == "age" and not {*values.categories} & {*labels.dropna().unique()}:
+        # Usual numbers, such as counts and codes, may well be among IDs that start at 1.
+        classes = [c for c in values.categories if not (kind_of(title) and c.isdecimal())]
+        refuse_ids(title, classes, ids)
+        if kind_of(title) == "age" and not {*values.categories} & {*labels.dropna().unique()}:
             members.notes_on_columns.append(
                 f"{title!r} is put in bands: {'; '.join(values.categories)}."
             )

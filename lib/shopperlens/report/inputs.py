@@ -13,12 +13,14 @@ from shopperlens.data import complete_journey
 from shopperlens.data.customers import match_customers
 from shopperlens.data.members import Members, read_members
 from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.choosing import USUAL
 from shopperlens.data.reading.columns import ColumnDoubt
 from shopperlens.data.reading.formats.files import Source, is_path
 from shopperlens.data.reading.record import Options, Reading
 from shopperlens.data.receipts import scan_receipts
 from shopperlens.data.tables.classes import has_births, with_ages, with_bands
 from shopperlens.data.tables.counts import Lines, Receipts
+from shopperlens.data.tables.titles import kind_of
 from shopperlens.report import engines
 
 
@@ -56,6 +58,7 @@ def read(
     """
     if isinstance(receipts, Inputs):
         return receipts
+    attributes = [attributes] if isinstance(attributes, str) else attributes
     options = {name: value for name, value in options.items() if value is not None}
     if _is_clean(receipts) and not options:
         lines, account = receipts, _account_of(receipts)
@@ -68,7 +71,7 @@ def read(
 
     record, customers = account.reading, Lines(lines).customers
     if _is_indexed(demographics):
-        members = Members("", demographics[[*(attributes or demographics)]])
+        members = _chosen(demographics, attributes)
     else:
         sheet = record.members_sheet if members_sheet is None else members_sheet
         keys = (
@@ -104,6 +107,19 @@ def _is_indexed(demographics: Source) -> bool:
     if not isinstance(demographics, pd.DataFrame):
         return False
     return bool(demographics.index.name) or not pd.api.types.is_integer_dtype(demographics.index)
+
+
+def _chosen(demographics: pd.DataFrame, attributes: Sequence[str] | None) -> Members:
+    """The attributes asked for; or else the usual ones, and those that a reader was asked for."""
+    wanted = (
+        [USUAL, *demographics.attrs.get("attributes", [])] if attributes is None else attributes
+    )
+    if absent := {*(attributes or [])} - {USUAL, *demographics}:
+        raise InputError(f"The demographics have no {min(absent)!r}, only {list(demographics)}.")
+    kept = [t for t in demographics if t in wanted or (USUAL in wanted and kind_of(str(t)))]
+    members = Members("", demographics[kept])
+    members.note_unused([str(title) for title in demographics if title not in kept])
+    return members
 
 
 def _account_of(receipts: Receipts) -> Account:

@@ -189,6 +189,11 @@ def test_a_title_can_say_that_times_are_utc(tmp_path):
     assert read_text(tmp_path, text, timezone="Asia/Tokyo")[0]["time"][0] == datetime(
         2024, 3, 3, 8, 30
     )
+    for text in (
+        "Card,Date (UTC+01:00)\na,2024-03-03 00:30",
+        "Card,Date,Time Zone\na,2024-03-02 23:30,UTC",
+    ):
+        assert read_text(tmp_path, text, timezone="Asia/Tokyo")[0]["time"][0].hour == 8
     with pytest.raises(InputError, match=r"in UTC.*--timezone"):
         read_receipts(CASES / "utc_in_header.csv")
 

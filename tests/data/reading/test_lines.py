@@ -36,6 +36,8 @@ def test_a_flag_names_a_unit_price(tmp_path):
         "Unit Price;Line Total", "Einzelpreis;Gesamtbetrag", "Prix unitaire;Montant total",
         "Precio unitario;Importe total", "Prezzo unitario;Totale riga",
         "Preço unitário;Valor total", "Lines/Unit Price;Lines/Subtotal",
+        "Prix unitaire;Prix total TTC", "Unit Price;Net Total", "Unit Price;Amount Paid",
+        "Unit Price;Total incl. tax", "Lignes de commande/Prix unitaire;Lignes de commande/Total",
         "Stukprijs;Totaalprijs", "単価;小計", "单价;总价", "단가;합계", "Цена;Стоимость",
     ],
 )  # fmt: skip
@@ -56,6 +58,9 @@ def test_a_discount_is_taken_off_a_price_or_asked_about(tmp_path):
     assert column(tmp_path, text.format("Discount"), "amount", discount="Discount") == [15]
     assert column(tmp_path, text.format("Discount"), "amount", discount="") == [20]
     assert column(tmp_path, "Card,SKU,Sales,Discount\na,x,8,0.2\n", "amount") == [8]
+    assert column(tmp_path, text.format("Discount").replace(",5", ",SAVE10"), "amount") == [20]
+    gross = "Card,SKU,Qty,Unit Price,Subtotal,Discount (EUR)\na,x,2,5,{},1\n"
+    assert [column(tmp_path, gross.format(total), "amount") for total in (10, 9)] == [[9], [9]]
 
 
 def test_an_order_s_later_lines_belong_to_it_and_every_row_is_counted(tmp_path):
@@ -72,8 +77,8 @@ def test_an_order_s_later_lines_belong_to_it_and_every_row_is_counted(tmp_path):
 
 
 def test_a_hyphen_in_a_word_is_no_minus(tmp_path):
-    text = "Card,SKU,Qty\na,x,2 six-packs\na,y,3 T-shirts\na,z,6-pack\n"
-    assert column(tmp_path, text, "quantity") == [2, 3, 6]
+    text = "Card,SKU,Qty\na,x,2 six-packs\na,y,3 T-shirts\na,z,6-pack\na,w,1 - red\n"
+    assert column(tmp_path, text, "quantity") == [2, 3, 6, 1]
 
 
 def test_a_named_column_has_that_role_alone(tmp_path):
@@ -84,8 +89,8 @@ def test_a_named_column_has_that_role_alone(tmp_path):
 
 
 def test_a_row_called_total_goes_only_if_it_sums_others(tmp_path):
-    text = "Card,Item,Amount\na,tea,2\na,jam,3\na,Total,5\nb,Total,4\n"
-    assert column(tmp_path, text, "amount") == [2, 3, 4]
+    text = "Card,Item,Amount\na,tea,2\na,jam,3\na,Total,5\nb,IPA,4\nb,Total,4\n"
+    assert column(tmp_path, text, "amount") == [2, 3, 4, 4]
 
 
 @pytest.mark.parametrize(
@@ -155,6 +160,23 @@ def test_a_refund_is_taken_off_once(tmp_path):
     text = "Order,Card,Date,Amount,Status\n1,a,2024-02-03,9,paid\n2,a,2024-02-03,5,{}\n"
     text += "2,a,2024-02-05,-5,refunded\n"
     assert [sum(column(tmp_path, text.format(s), "amount")) for s in ("paid", "refunded")] == [9, 9]
+
+
+@pytest.mark.parametrize(
+    ("title", "of_sale", "of_return"),
+    [("Status", "Refunded", "Refunded"), ("Returned", "yes", "no"), ("Type", "Sale", "Void")],
+)
+def test_a_sale_and_its_undoing_cancel_however_they_are_marked(tmp_path, title, of_sale, of_return):
+    text = f"Card,Date,SKU,Qty,Amount,{title}\na,2024-03-01,jam,1,2,\n"
+    text += f"a,2024-03-01,tea,9,20,{of_sale}\na,2024-03-01,tea,-9,-20,{of_return}\n"
+    assert column(tmp_path, text, "amount") == [2]
+
+
+def test_positions_with_a_gap_are_still_positions(tmp_path):
+    lines = [f"{k // 3},c,{k % 3 + 1}.0,tea {k}\n" for k in range(30) if k != 4]
+    assert (
+        column(tmp_path, "Order,Card,Item No,Description\n" + "".join(lines), "item")[0] == "tea 0"
+    )
 
 
 def test_spending_written_as_negative():

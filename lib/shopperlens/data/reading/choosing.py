@@ -12,6 +12,7 @@ from shopperlens.data.tables.titles import CODED, kind_of, names_birth, plain
 
 USUAL = "*"  # among the attributes asked for, it stands for the usual demographics
 AGE = "Age"  # the attribute that a date of birth gives
+_SOMEONE_ELSE = "child|kid|baby|pet|dog|cat$|^cat|spouse|partner|expected|due|kind|enfant|hij[oa]"
 _OF_A_SALE = {"item", "description", "quantity", "price", "order"}
 
 
@@ -52,6 +53,12 @@ def attribute_columns(
             chosen[AGE if is_births(table, title) else title] = title
         elif plain(name) == plain(AGE) and AGE in usual:
             chosen[AGE] = usual[AGE]
+        elif not required and (twins := [t for t in usual if kind_of(t) == kind_of(name)]):
+            if not {*map(plain, wanted)} & {plain(twins[0])}:
+                raise InputError(
+                    f"{table.name} has {twins[0]!r} where the models have {name!r}. "
+                    "Name the columns as the report's members' list did."
+                )
         elif required:
             titles = [title for title in table.header if title]
             raise InputError(f"{table.name} has no attribute {name!r}. Its columns are {titles}.")
@@ -61,16 +68,20 @@ def attribute_columns(
 def is_births(table: Table, title: str) -> bool:
     """Whether that column holds dates or years of birth."""
     cells = table.sample(table.header.index(title))
-    return names_birth(title) and (not cells or holds_births(cells))
+    own = names_birth(title) and not re.search(_SOMEONE_ELSE, plain(title))
+    return own and (not cells or holds_births(cells))
 
 
 def _usual(table: Table, key: int) -> dict[str, str]:
     """The usual demographics. A code yields to its label, and a date of birth to an age."""
     titles = [title for place, title in enumerate(table.header) if place != key]
     kinds = {title: kind for title in titles if (kind := kind_of(title))}
+    born = [title for title in titles if is_births(table, title)]
+    if born:  # an age that nobody gave does not hide it
+        blank = {title for title in kinds if not table.sample(table.header.index(title))}
+        kinds = {t: kind for t, kind in kinds.items() if not (kind == "age" and t in blank)}
     codes = {title for title in kinds if re.search(f"{CODED}$", plain(title))}
     in_words = {kind for title, kind in kinds.items() if title not in codes}
-    born = [title for title in titles if is_births(table, title)]
     found = {}
     for title in titles:
         if title in kinds and not (title in codes and kinds[title] in in_words):

@@ -20,7 +20,9 @@ Roles = dict[str, int]  # each role's place in the header
 MARKS = ("status", "kind", "cancelled")  # a table may have several columns of each
 CONTEXT = "context:"
 _A_DATE = rf"({DATE_LIKE}).*|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
-_OF_THE_CUSTOMER = r".*(join|since|sign(ed)?up|regist|enrol|expir).*"
+_NOT_OF_THE_SALE = r".*(join|since|sign(ed)?up|regist|enrol|expir|bestbefore|useby|valid).*"
+_SALUTATION = r"(?i)(mrs?|ms|miss|mx|dr|herr|frau|mme|m|sra?)\.?"
+_MOST_ORDERS = 0.75  # the others may have lost a line, or be two baskets of one day
 
 
 class ColumnDoubt(InputError):
@@ -165,7 +167,11 @@ def _guess(table: Table, roles: Roles, wanted: list[str], reserved: list[int]) -
 
     def add_helper(role: str) -> None:
         places = candidates(table, USUAL_NAMES[role], taken()) if role in wanted else []
-        if places and (role != "order" or table.sample(places[0])):
+        if role == "order":  # an empty one would part an order's lines
+            places = [place for place in places if table.sample(place)]
+        if role == "discount":  # and not its code, such as SAVE10
+            places = [place for place in places if not _all_match(table, place, r"[A-Za-z]{4}.*")]
+        if places:
             roles[role] = places[0]
 
     for role in ("customer", "time", "quantity", "amount"):
@@ -184,23 +190,25 @@ def _positions(table: Table, roles: Roles) -> list[int]:
 
 
 def _counts_lines(table: Table, place: int, roles: Roles) -> bool:
-    """Whether a column counts 1, 2, 3 (or from 0, or in tens) within every order."""
+    """Whether a column counts 1, 2, 3 (or from 0, or in tens) within most orders."""
     keys = [roles[role] for role in ("order", "customer", "time") if role in roles]
     keys = keys[:1] if "order" in roles else keys
     orders: dict[tuple[str, ...], list[int]] = defaultdict(list)
     order: tuple[str, ...] = ()
     for row in table.rows:
-        if not row[place].isdecimal() and row[place]:
+        number = row[place].removesuffix(".0")
+        if number and not number.isdecimal():
             return False
         if any(stated := tuple(row[key] for key in keys)):  # or it continues the order above
             order = stated
-        if row[place]:
-            orders[order].append(int(row[place]))
+        if number:
+            orders[order].append(int(number))
     counted = [sorted(numbers) for numbers in orders.values()]
-    return len(counted) > 1 and any(
-        all(numbers == [start + step * k for k in range(len(numbers))] for numbers in counted)
-        for start, step in ((1, 1), (0, 1), (10, 10))
-    )
+    for start, step in ((1, 1), (0, 1), (10, 10)):
+        exact = sum(found == [start + step * k for k in range(len(found))] for found in counted)
+        if exact > 1 and exact >= _MOST_ORDERS * len(counted):
+            return True
+    return False
 
 
 def _find_dates(table: Table, roles: Roles, options: Options, reserved: list[int]) -> None:
@@ -215,8 +223,8 @@ def _find_dates(table: Table, roles: Roles, options: Options, reserved: list[int
         place
         for place, title in enumerate(table.header)
         if place not in taken
-        and not (names_birth(title) or re.fullmatch(_OF_THE_CUSTOMER, plain(title)))
-        and {bool(re.fullmatch(_A_DATE, cell)) for cell in table.sample(place)} == {True}
+        and not (names_birth(title) or re.fullmatch(_NOT_OF_THE_SALE, plain(title)))
+        and _all_match(table, place, _A_DATE)
     ]
     if _differ(table, dated):
         titles = " and ".join(repr(table.header[place]) for place in dated)
@@ -231,8 +239,16 @@ def _find_dates(table: Table, roles: Roles, options: Options, reserved: list[int
 
 def _find_stand_in(table: Table, roles: Roles) -> None:
     """With no other item, a context column or the finest category stands in."""
-    patterns = USUAL_NAMES["item"] + USUAL_NAMES["description"] + USUAL_NAMES["category"]
-    if places := candidates(table, patterns, [*roles.values(), *_positions(table, roles)]):
+    patterns = (
+        *USUAL_NAMES["item"],
+        *USUAL_NAMES["description"],
+        "title",
+        *USUAL_NAMES["category"],
+    )
+    of_people = [i for i in range(len(table.header)) if _all_match(table, i, _SALUTATION)]
+    if places := candidates(
+        table, patterns, [*roles.values(), *_positions(table, roles), *of_people]
+    ):
         roles["item"] = places[0]
 
 
@@ -261,6 +277,11 @@ def _refuse_incomplete(table: Table, roles: Roles, context: Roles) -> None:
         raise ColumnDoubt(
             table, "the customer cannot be context too, as reports show that", "context"
         )
+
+
+def _all_match(table: Table, place: int, pattern: str) -> bool:
+    cells = table.sample(place)
+    return bool(cells) and all(re.fullmatch(pattern, cell) for cell in cells)
 
 
 def _differ(table: Table, places: Sequence[int]) -> bool:

@@ -38,7 +38,11 @@ _MONEY = (
     "|prijs|bedrag|pris|belopp)"
 )
 _LINE = "(line|lineitem|item|row|positions?|zeilen?|ligne|linea|riga|linha|regel)"
-_CONTAINER = r"(?i)^(\w+[ _])?(lines?|items?|line[ _]?items?) ?[/.:] ?"
+_CONTAINER = (  # such as `Order Lines/`, before the titles of an order's lines
+    r"(?i)^(\w+[ _]?)?(lines?|items?|lignes?|positionen|zeilen|l[ií]neas|righe|linhas|regels)"
+    r"( [\w ']+)? ?[/.:] ?"
+)
+_TAXED = "(ttc|ht|net|netto|brutto|paid|(in|ex)cl?(uding)?(tax|vat))?"
 _OF = "(de|del|du|do|da|di|d|of|dela)?"
 
 
@@ -93,7 +97,8 @@ USUAL_NAMES = {
         "((sales?|net|purchase|transaction|tran|dollar)?(amount|amt|value)|sales|revenue|spend)(usd"
         "|eur|gbp)?|betrag|umsatz|montant|importe|importo|valor|bedrag|belopp|kwota|wartosc"
         "|montant(ttc|ht)|(売上|販売|購入|销售|消费|판매|구매)?(金額|金额|금액)|销售额|сумма|стоимость",
-        f"{_TOTAL}(sales?|spent|revenue|paid|ttc|ht)?|{_either(_TOTAL, _MONEY)}|tot(sales?|amt)?"
+        f"(net|ext|extended)?({_TOTAL}{_LINE}?({_MONEY}|sales?|spent|revenue)?|{_MONEY}{_TOTAL})"
+        f"{_TAXED}|(amount|wartosc|kwota){_TAXED}|tot(sales?|amt)?"
         "|summa|suma|totalt|[合小]計(金額)?|[合小]计(金额)?|总(价|额|金额)|합계(금액)?|총(액|금액)|итого",
         "totalcost|grosssales|ordertotal(amount)?|grandtotal|orderamount|subtotal|soustotal",
     ),

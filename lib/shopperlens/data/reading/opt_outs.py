@@ -1,7 +1,7 @@
 """Customers who opted out. If it is uncertain whom a list means, the run stops."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,8 +19,17 @@ from shopperlens.data.tables.ids import loose
 from shopperlens.data.tables.titles import plain
 
 LENGTH_GAP = 3  # digits by which IDs of one kind may differ; phone numbers differ more from cards
-_BARE = ("id", "no", "nr", "number", "index")  # titles that may as well number the rows
+_BARE = (
+    "id",
+    "no",
+    "nr",
+    "number",
+    "index",
+    "row",
+    "line",
+)  # titles that may as well number the rows
 _NOT_A_FILE = "a list of IDs given in Python"
+_ADDRESS = r"[^\s<(:]+@[^\s>)]+"
 _FLAG = "--exclude-col (exclude_col= in Python)"
 
 
@@ -48,13 +57,9 @@ class Entries:
 
     @property
     def ids(self) -> list[str]:
-        """Each cell's ID, or the several inside one such as `17 18` or `Ann <ann@shop.com>`."""
-        found = []
-        for cell in self.cells.values():
-            addresses = re.findall(r"[^\s<(]+@[^\s>)]+", cell)
-            words = cell.split() if _only_ids(cell) else []
-            found += [cell, *words, *addresses]
-        return [name for name in map(tidy_id, found) if name]
+        """Each cell's ID, or the address inside one such as `Ann <ann@shop.com>`."""
+        found = [re.findall(_ADDRESS, cell) or [cell] for cell in self.cells.values()]
+        return [tidy_id(name) for names in found for name in names]
 
     @property
     def counts_rows(self) -> bool:
@@ -110,7 +115,8 @@ def opted_out(exclude: Exclude, column: str | None, customers: Customers) -> tup
     if is_path(exclude) or hasattr(exclude, "columns"):
         lists = {name: _entries(name, rows, column, customers) for name, rows in every_row(exclude)}
     else:
-        cells = {row: as_typed(name).strip() for row, name in enumerate(exclude, 1)}  # type: ignore[arg-type]
+        names = exclude if isinstance(exclude, Iterable) else [exclude]
+        cells = {row: as_typed(name).strip() for row, name in enumerate(names, 1)}
         lists = {"The opt-out list": Entries("", {row: c for row, c in cells.items() if c})}
     for name, entries in lists.items():
         _refuse_other_kinds(name, entries, customers, trusted=bool(column))
@@ -123,10 +129,12 @@ def opted_out(exclude: Exclude, column: str | None, customers: Customers) -> tup
 def _entries(name: str, rows: Rows, column: str | None, customers: Customers) -> Entries:
     """The column of a list that names customers."""
     header, body = _split(rows, column, customers)
-    if not header and len(body) == 1:  # one row of IDs
-        (cells,) = body.values()
-        if not cells[1:] or not Entries("", {1: cells[0]}).counts_rows:
-            body = dict(enumerate(([cell] for cell in cells), 1))
+    cells = [cell for row in body.values() for cell in row if cell]
+    if len(body) == 1 and not header and cells[0] not in ("0", "1"):  # one row, and not numbered
+        ids = [word for cell in cells for word in (cell.split() if _only_ids(cell) else [cell])]
+        body = {place: [name] for place, name in enumerate(ids, 1)}
+    elif not header and all("@" in cell for cell in cells):
+        body = {place: [cell] for place, cell in enumerate(cells, 1)}
     width = max(map(len, [header, *body.values()]))
     titles = header + [""] * (width - len(header))
     columns = [
@@ -140,7 +148,8 @@ def _entries(name: str, rows: Rows, column: str | None, customers: Customers) ->
         shown = [entries.title or f"column {k}" for k, entries in enumerate(columns, 1)]
         raise InputError(
             f"{name}: it is uncertain which of {shown} holds the customers who opted out, as "
-            f"{customers.title!r} names them. Name the column with {_FLAG}, under a header."
+            f"{customers.title!r} names them. Name the column with {_FLAG}, or give one "
+            "ID on each line."
         )
     if blank := [row for row in body if row not in chosen.cells]:
         raise InputError(
@@ -161,7 +170,7 @@ def _split(
     for number, row in list(filled.items()):
         has_titles = given & {*map(plain, row)} or roles_named(row)
         is_data = any("@" in cell or cell.isdecimal() for cell in row) or roles_named(header)
-        is_words = not named_in_words and not any(map(_only_ids, row))
+        is_words = not named_in_words and not any(_has_id(cell.partition(" ")[0]) for cell in row)
         if is_data or not (has_titles or is_words) or len(customers.matching(row[:1])):
             break
         header = filled.pop(number)  # the last such row: titles come before it
@@ -182,9 +191,6 @@ def _certain(columns: list[Entries], customers: Customers) -> Entries | None:
     """The one column that can be meant, if the titles and the values leave no doubt."""
     kinds, own = _kinds(customers.ids), plain(customers.title)
     filled = [entries for entries in columns if entries.cells]
-    for entries in filled:
-        if plain(entries.title) == own and (own not in _BARE or len(filled) == 1):
-            return entries
 
     def could_be_ids(entries: Entries) -> bool:
         cells = [cell for cell in entries.cells.values() if not re.match(DATE_LIKE, cell)]
@@ -192,10 +198,18 @@ def _certain(columns: list[Entries], customers: Customers) -> Entries | None:
 
     def titled_otherwise(entries: Entries) -> bool:
         name = plain(entries.title)
-        elsewhere = name and name not in _BARE and name in map(plain, customers.other_titles)
+        if name == own:
+            return False
+        if name in _BARE:  # beside other columns, it may number the list's own rows
+            return len(filled) > 1
+        elsewhere = name and name in map(plain, customers.other_titles)
         return bool(elsewhere or roles_named([entries.title]) - {"customer"} or "phone" in name)
 
     possible = [entries for entries in filled if could_be_ids(entries)] or filled
+    if own not in _BARE and all(entries.title for entries in possible):
+        for entries in filled:
+            if plain(entries.title) == own:
+                return entries
     if len(filled) > 1:
         possible = [entries for entries in possible if not entries.counts_rows]
     if len(possible) > 1:  # then the title must say so, and no other column may match anyone
@@ -207,15 +221,20 @@ def _certain(columns: list[Entries], customers: Customers) -> Entries | None:
             and _kinds(pd.Index(entries.ids, dtype="str")) & kinds
         ]
         possible = usual if all(entries in usual for entries in matching) else []
+    if any(entries.title for entries in filled) and not all(entries.title for entries in possible):
+        return None  # the rows do not fit the header
     return possible[0] if len(possible) == 1 and not titled_otherwise(possible[0]) else None
 
 
 def _refuse_other_kinds(name: str, entries: Entries, customers: Customers, trusted: bool) -> None:
     """Refuse entries that could never match, and a list that matches nobody and looks foreign."""
-    kinds = _kinds(customers.ids)
+    kinds, ids_have_gaps = _kinds(customers.ids), customers.ids.str.contains(r"[\s,]").any()
     for row, cell in entries.cells.items():
         if tidy_id(cell) == DAMAGED:
             raise InputError(f"{name}, row {row}: the ID has lost digits. {LOST_DIGITS_REMEDY}")
+        crowded = "@" not in cell and re.search(r"[\s,]", cell) and not ids_have_gaps
+        if crowded and _has_id(cell) and not len(customers.matching([tidy_id(cell)])):
+            raise InputError(f"{name}, row {row}: it holds more than an ID. Give one on each line.")
         own = {_kind(entry) for entry in Entries("", {row: cell}).ids}
         if not own & kinds:
             raise InputError(

@@ -20,9 +20,10 @@ POSSIBLE_AGES = (1, 110)  # others are placeholders, such as 0 and 999
 _SAME = {
     None: {"1": "yes y true ja oui sí sì sim", "0": "no n false nein non não nee"},
     "gender": {
-        "female": "f w woman women weiblich frau femme féminin femenino femmina feminino vrouw "
-        "女 女性 여 여자 여성",
-        "male": "m man men männlich mann homme masculin masculino maschio 男 男性 남 남자 남성",
+        "female": "f w woman women weiblich frau femme mujer féminin femenino femmina feminino "
+        "vrouw 女 女性 여 여자 여성",
+        "male": "m man men männlich mann h homme hombre masculin masculino maschio "
+        "男 男性 남 남자 남성",
     },
     "marital status": {"married": "m", "single": "s", "divorced": "d", "widowed": "w"},
 }
@@ -36,7 +37,9 @@ def class_keys(title: str, labels: Sequence[Any]) -> list[str]:
     """
     groups = _SAME[None] | _SAME.get(kind_of(title), {})
     same = {word: key for key, words in groups.items() for word in words.split()}
-    texts = (re.sub(r"\s*[-\u2013\u2014]\s*", "-", fold(str(label))) for label in labels)
+    texts = [re.sub(r"\s*[-\u2013\u2014]\s*", "-", fold(str(label))) for label in labels]
+    if {"h", "hombre", "mujer"} & {*texts} and not {"f", "femme"} & {*texts} and "m" in same:
+        same["m"] = same.get("mujer", same["m"])  # in Spanish
     return [same.get(text, re.sub(r"^(-?\d+)\.0$", r"\1", text)) for text in texts]
 
 

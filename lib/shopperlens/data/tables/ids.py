@@ -4,7 +4,7 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import as_text, within
-from shopperlens.data.tables.titles import plain
+from shopperlens.data.tables.titles import kind_of, plain
 
 
 def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
@@ -58,7 +58,8 @@ def refuse_mismatch(shoppers: pd.Index, members: pd.Index) -> None:
 def refuse_other_names(known: pd.DataFrame, attributes: list[str]) -> None:
     """Refuse declared attributes that would go unused for the way that they are named."""
     others = known.columns.difference(attributes)
-    misspelt = {*map(plain, others)} & {*map(plain, attributes)}
+    absent = {*attributes} - {*known}
+    misspelt = {kind_of(t) or plain(t) for t in others} & {kind_of(t) or plain(t) for t in absent}
     if not known.empty and (misspelt or len(others) == known.shape[1]):
         raise InputError(
             f"The declared attributes are {known.columns.tolist()}, but the model's are "

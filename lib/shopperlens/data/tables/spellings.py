@@ -14,8 +14,8 @@ def folded(names: pd.Index) -> pd.Index:
     """`fold` of every name."""
     quick = pd.Series(names.str.lower().str.removesuffix("."))  # right for tidy ASCII
     others = names.str.contains(r"[^ -~]|^ | $|  ")
-    quick[others] = [fold(name) for name in names[others].tolist()]
-    return pd.Index(quick)
+    slow = pd.Series([fold(name) for name in names[others].tolist()], quick.index[others], "str")
+    return pd.Index(quick.mask(others, slow))
 
 
 def commonest_spellings(lines: pd.Series) -> dict[str, str]:

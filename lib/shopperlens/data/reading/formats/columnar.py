@@ -57,6 +57,9 @@ def open_frame(frame: Any) -> Table:
 
 
 def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
+    kind = column.cat.categories.dtype if column.dtype == "category" else column.dtype
+    if isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
+        column = column.astype("str")
     try:
         cells = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # values of several types

@@ -21,6 +21,7 @@ NEEDS = {
     PRICE: ["price"],
     UNIT_PRICE: ["price", "quantity"],
 }
+_MONEY = r"(?i)amount|value|betrag|montant|import|[$€£¥₩]|\b(eur|usd|gbp|chf|[ac]ud|cad|jpy)"
 EVIDENCE = 20_000  # lines from which the rule is chosen
 
 
@@ -85,9 +86,14 @@ class Money:
         return [role for role in applied if np.nan_to_num(self.values[role][self.keep]).any()]
 
     def _before_discounts(self, rule: str) -> bool:
-        """A line's own total is taken to be net, unless its title or the user says otherwise."""
+        """A line's own total is net, unless the user, its title or its price says otherwise."""
         if self.part.export.options.discount or rule in (PRICE, UNIT_PRICE):
             return True
+        values, discounted = self.values, np.nan_to_num(self.values["discount"]) != 0
+        if "price" in values and "quantity" in values:
+            return np.allclose(
+                values["amount"][discounted], (values["price"] * values["quantity"])[discounted]
+            )
         return usual_form(self.part.title("amount")).startswith("gross")
 
     def _less(self, role: str, amount: np.ndarray) -> np.ndarray:
@@ -104,9 +110,11 @@ class Money:
     def _discount_is_a_rate(self, off: np.ndarray) -> bool:
         part = self.part
         title, cells = part.title("discount"), "".join(part.table.sample(part.roles["discount"]))
+        is_money = re.search(_MONEY, f"{title} {cells}")
+        if "%" in cells and re.search(_MONEY, cells):
+            raise InputError(f"{part.table.name}: {title!r} mixes money and percentages. Use one.")
         if "%" in title + cells or re.search("percent|pct|rate$", usual_form(title)):
             return True
-        is_money = re.search(r"(?i)amount|value|betrag|montant|import|[$€£¥₩]", title + cells)
         if (
             is_money
             or off.max() > 100

@@ -123,22 +123,14 @@ class _Batch:
         if item is None:
             return customer.says(nobody.TOTAL) | subtotal
         totals = customer.says(nobody.TOTAL) | (subtotal & item.equals(""))
-        if not (called_total := item.says(nobody.TOTAL)).any():
+        called_total = item.says(nobody.TOTAL)
+        worded = called_total | item.says("(sum|total) .*|.* total")
+        if not worded.any():
             return totals
         quantity = self.values.get("quantity")
-        unsold = customer.equals("") if quantity is None else np.isnan(quantity)
-        sums = [role for role in ("amount", "quantity") if role in self.values]
-        if sums:
-            unsold |= self._sums_its_run(self.values[sums[0]], called_total)
-        return totals | (called_total & unsold)
-
-    def _sums_its_run(self, figures: np.ndarray, called_total: np.ndarray) -> np.ndarray:
-        """Mark the figures that are the sum of all lines since the last total, or of all lines."""
-        bought = np.where(called_total, 0, np.nan_to_num(figures))
-        run = np.cumsum(called_total) - called_total
-        return np.isclose(figures, np.bincount(run, bought)[run]) | np.isclose(
-            figures, bought.sum()
-        )
+        totals |= called_total & (customer.equals("") if quantity is None else np.isnan(quantity))
+        figures = self.values.get("amount", quantity)
+        return totals if figures is None else totals | (worded & _sums_others(figures, worded))
 
     def _share_within_orders(self) -> None:
         """Give each line what its order states only once."""
@@ -181,14 +173,27 @@ class _Batch:
         for role in ("quantity", "amount", "price"):
             if role in self.values:
                 self.returned |= self.values[role] < 0
-        negative = self.returned.copy()
-        order = self.text["order"].codes if "order" in self.text else None
-        for role in (role for role in self.text if role.startswith(MARKS)):
-            undone, returned = statuses.judge(role, self.text[role], negative, order)
-            self._drop(f"cancelled or not a sale, by {self.part.title(role)!r}", undone)
-            self.returned |= returned
+        marks = {r: statuses.judge(r, self.text[r]) for r in self.text if r.startswith(MARKS)}
+        for found in marks.values():
+            self.returned |= found.returned
+        for role, found in marks.items():
+            sales = found.undone & ~self.returned
+            dropped = found.unpaid | sales | self._returns_of(sales)
+            self._drop(f"cancelled or not a sale, by {self.part.title(role)!r}", dropped)
         if "quantity" in self.values:
             self._drop("with a quantity of zero", (self.values["quantity"] == 0) & ~self.returned)
+
+    def _returns_of(self, sales: np.ndarray) -> np.ndarray:
+        """Mark the returns of these sales, which would take their money off a second time."""
+        if not (sales.any() and self.returned.any()):
+            return np.zeros(len(sales), bool)
+        codes = [self.text[role].codes for role in ("customer", "item") if role in self.text]
+        sizes = [np.abs(self.values[r]) for r in ("quantity", "amount") if r in self.values]
+        alike = pd.MultiIndex.from_arrays([*codes, *sizes])
+        theirs = alike.isin(alike[sales])
+        if order := self.text.get("order"):
+            theirs |= np.isin(order.codes, order.codes[sales]) & ~order.equals("")
+        return self.returned & theirs
 
     def _drop_incomplete(self) -> None:
         if self.time is not None:
@@ -236,3 +241,12 @@ class _Batch:
     def _remark(self, what: str, lines: np.ndarray) -> None:
         if lines.any() and (lines := lines & self.keep).any():
             self.ledger.remarks[what].add(self.rows[lines], self.part.label)
+
+
+def _sums_others(figures: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Mark the figures that sum several lines: all those since the last total, or all there are."""
+    bought = np.where(totals, 0, np.nan_to_num(figures))
+    run = np.cumsum(totals) - totals
+    several = np.bincount(run, ~totals)[run] > 1
+    of_run = several & np.isclose(figures, np.bincount(run, bought)[run])
+    return of_run | (np.isclose(figures, bought.sum()) & ((~totals).sum() > 1))

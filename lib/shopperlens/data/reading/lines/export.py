@@ -26,7 +26,6 @@ from shopperlens.data.tables.titles import plain
 NUMBERS = ["quantity", "amount", "price", "discount", "refund"]
 NUMBERS += ["order discount", "order subtotal", "order total", "order refund"]
 AGREEMENT = 0.8  # of the numbers that prove a decimal mark, which must prove the same one
-_IN_UTC = r"(?i)(^|[\W_])(utc|gmt)(?! ?[-+]\d)($|[\W_])"
 _FORMAT = "--date-format '%d/%m/%Y' or '%m/%d/%Y' (date_format= in Python)"
 
 
@@ -62,7 +61,11 @@ class Export:
                     "with a pattern such as 'sales*.csv'."
                 )
             roles[role] = place
-        return roles | columns.marks(table, self.options, [*roles.values()])
+        own = columns.assign(
+            table, self.options, self.titles
+        )  # with marks and discounts of its own
+        extra = (*columns.MARKS, "discount", "refund", "order ")
+        return {role: place for role, place in own.items() if role.startswith(extra)} | roles
 
 
 class Part:
@@ -77,9 +80,12 @@ class Part:
         self.platform = platforms.platform_of(table.header, platforms.RECEIPTS)
         self.broken = np.arange(0)  # the rows that do not fit the header, once all are read
         self.mark = export.options.decimal  # the decimal one, once it is needed
-        clocks = [self.title(role) for role in ("time", "clock") if role in roles]
-        in_utc = any(re.search(_IN_UTC, title) for title in clocks)
-        self.calendar = Calendar(export.options, self._find_order, in_utc, table.from_1904)
+        stated = [self.title(role) for role in ("time", "clock") if role in roles]
+        if (place := columns.find(table, "time zone")) is not None and len(
+            {*table.sample(place)}
+        ) == 1:
+            stated += table.sample(place)[:1]
+        self.calendar = Calendar(export.options, self._find_order, stated, table.from_1904)
 
     @property
     def label(self) -> str:

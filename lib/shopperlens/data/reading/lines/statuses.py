@@ -1,6 +1,7 @@
 """Columns that mark a line as no sale, or as a return."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,28 +17,27 @@ _BROWSING = r"(page_?)?view|pv|fav|click|(add_?to_?|remove_?from_?)?cart"
 _NO = r"|\D?0([.,]0+)?( ?\D)?|n|no|nein|non|f|false|none|null|n/?a|nan|nat|-|not .*|0000-00-00.*"
 
 
-def judge(
-    role: str, column: Column, negative: np.ndarray, order: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Mark the lines that were no sale, and those that are returns.
+class Marks(NamedTuple):
+    """What one column says of each line."""
 
-    A `kind` of line says that it is a return. A `status` says that an order was refunded, which
-    cancels its lines; but a negative line whose sale still stands is the refund itself.
-    """
+    unpaid: np.ndarray  # no money moved
+    undone: np.ndarray  # the sale was cancelled or refunded
+    returned: np.ndarray  # the line itself is a return
+
+
+def judge(role: str, column: Column) -> Marks:
+    """A `kind` of line can say that it is a return, and a `status` that its sale was undone."""
     mark, _, name = role.partition(":")
+    none = np.zeros(len(column.codes), bool)
     if mark == "cancelled":
-        return ~column.matches(_NO), np.zeros(len(negative), bool)
-    undone, returned = _says(column, _CANCELLED), _says(column, _RETURNED)
-    if name != "type":  # a bare `Type` may as well be of beer, whose `Draft` is sold
-        undone |= _says(column, _UNPAID)
+        return Marks(none, ~column.matches(_NO), none)
+    unpaid = none if name == "type" else _says(column, _UNPAID)  # a `Type` of beer is `Draft`
     if re.search("event|behavio", name):
-        undone |= column.matches(_BROWSING)
+        unpaid = unpaid | column.matches(_BROWSING)
+    cancelled, returned = _says(column, _CANCELLED), _says(column, _RETURNED)
     if mark == "kind":
-        return undone, returned
-    refund = returned & negative
-    if order is not None:
-        refund &= ~np.isin(order, order[returned & ~negative])
-    return undone | (returned & ~refund), refund
+        return Marks(unpaid, cancelled, returned)
+    return Marks(unpaid, cancelled | returned, none)
 
 
 def _says(column: Column, words: str) -> np.ndarray:

@@ -79,9 +79,10 @@ def refuse_if_empty(export: Export, ledger: Ledger) -> None:
 
 
 def refuse_negative_spending(export: Export, ledger: Ledger) -> None:
-    """Refuse more returns than purchases, unless the user has said what the amounts are."""
+    """Refuse as many returns as purchases, unless the user has said what the amounts are."""
     totals = ledger.totals
-    if totals.returns > totals.lines / 2 and ledger.amount_rule and not export.options.amounts:
+    enough = totals.lines * (0.5 if totals.lines < 50 else 0.45)  # a small file may be one return
+    if totals.returns > enough and ledger.amount_rule and not export.options.amounts:
         raise InputError(
             f"{export.name}: most lines are negative ({totals.returns:,} of "
             f"{totals.lines:,}). If spending is written so, as on a bank statement, give --amounts "

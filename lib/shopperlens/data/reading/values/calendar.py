@@ -1,7 +1,7 @@
 """A column of dates, with or without times of day, to the shop's wall-clock time."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -33,18 +33,19 @@ class Calendar:
     """Reads one table's batches one way, and remembers how.
 
     `find_order` is asked, once, if dates such as 03/02/2024 turn up and no format was given.
+    The columns' `titles` may state the zone of times that state none.
     """
 
     def __init__(
         self,
         options: Options,
         find_order: Callable[[pa.StringArray], str],
-        in_utc: bool = False,
+        titles: Sequence[str] = (),
         from_1904: bool = False,
     ) -> None:
         self.format, self.order = options.date_format, _order_of(options.date_format)
         self.zone, self.day_one = zones.zone_named(options.timezone), _day_one(options.day_one)
-        self.find_order, self.in_utc = find_order, in_utc
+        self.find_order, self.offset = find_order, zones.offset_in(titles, self.zone)
         self.day_zero = np.datetime64("1904-01-01" if from_1904 else "1899-12-30")
         self.forms: set[str] = set()
         self.zones_met: set[str] = set()  # "UTC", and any "other"
@@ -52,7 +53,7 @@ class Calendar:
     def read(self, cells: pa.ChunkedArray, clock: Times | None = None) -> np.ndarray:
         """Each line's wall-clock time in seconds since 1970, or NaN. `clock` adds to bare dates."""
         seconds, offsets = self._as_written(cells)
-        if clock is None and offsets is None and not self.in_utc:
+        if clock is None and offsets is None and np.isnan(self.offset):
             return seconds
         offsets = np.full(len(seconds), np.nan) if offsets is None else offsets
         timed = np.nan_to_num(seconds) % SECONDS_A_DAY != 0
@@ -61,8 +62,8 @@ class Calendar:
             seconds = np.where(joined, seconds + clock.seconds, seconds)
             offsets = np.where(joined & np.isnan(offsets), clock.offsets, offsets)
             timed |= joined
-        if self.in_utc and timed.any():  # bare dates cannot be moved to another zone
-            offsets = np.nan_to_num(offsets)
+        if timed.any():  # bare dates cannot be moved to another zone
+            offsets = np.where(np.isnan(offsets), self.offset, offsets)
         stated = offsets[~np.isnan(offsets) & ~np.isnan(seconds)]
         if len(stated):
             self.zones_met.add("other" if stated.any() else "UTC")

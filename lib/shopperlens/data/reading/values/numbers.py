@@ -65,10 +65,10 @@ def number(text: str, decimal: str = ".") -> float:
 
 def _is_negative(before: str, after: str) -> bool:
     """From the text on either side of the digits. A hyphen within a word is no sign."""
-    signs = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", f"{before} {after}")
-    joins_a_word = re.match(r"-[^\W\d]{4}", after)  # `6-pack`, but not `40-EUR`
+    leading = re.search(r"(^|\W)-|-\W*$", before)
+    trailing = re.search(r"-\W*$|^- ?[a-z]{3}$", after)  # `40-`, `40 €-` or `40- EUR`
     in_brackets = "(" in before and ")" in after
-    return ("-" in signs and not joins_a_word) or in_brackets or after.strip() == "cr"
+    return bool(leading or trailing or in_brackets or after.strip() == "cr")
 
 
 def decimal_mark(text: str) -> str:

@@ -1,6 +1,7 @@
 """From times that state a zone to the shop's wall clock."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -13,6 +14,7 @@ from shopperlens.common.errors import InputError
 UTC_NAMES = ("z", "utc", "gmt")
 # Hours ahead of UTC, for the names that mean one thing. CST, BST and IST each mean several.
 _HOURS = dict.fromkeys(UTC_NAMES, 0) | {"cet": 1, "cest": 2, "jst": 9, "kst": 9, "aest": 10}
+_HOURS |= {"mez": 1, "mesz": 2}
 _HOURS |= {"aedt": 11, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _A_ZONE = r"[a-z]{2,3}t|msk|wib|wita"  # other words after a time, such as `Uhr`, are not zones
 
@@ -39,6 +41,20 @@ def offset_of(word: str, zone: ZoneInfo | None) -> float:
             "their zone for sure. Give the zone that they are in with --timezone (timezone= in "
             "Python), leave it out to keep their clock, or export them with offsets such as +01:00."
         )
+    return np.nan
+
+
+def offset_in(titles: Sequence[str], zone: ZoneInfo | None) -> float:
+    """The offset that a title such as `Date (UTC+01:00)` states, or NaN."""
+    for title in map(str.lower, titles):
+        if stated := re.search(
+            r"(?<![a-z])(?:utc|gmt)(?: ?([-+])(\d\d?):?(\d\d)?)?(?![a-z])", title
+        ):
+            sign, hours, minutes = stated.groups("0")
+            return (-1 if sign == "-" else 1) * (3600 * int(hours) + 60 * int(minutes))
+        word = re.search(r"[(\[]([a-z]{3,4})[)\]]", title)
+        if word and zone and word[1] in _HOURS and word[1] not in _own_names(zone):
+            return 3600 * _HOURS[word[1]]  # the zone's own name stands for its summer time too
     return np.nan
 
 
