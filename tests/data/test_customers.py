@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from exports import left_out, read_text, save, save_book
+from exports import CASES, left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
 from shopperlens.data.customers import match_customers
 
@@ -107,6 +107,7 @@ CARDS = ["1", "2", "217", "305", "400"]
         ("Card,Ticket\n217,1\n305,400\n", {}),
         ("Date,Who\n2024-02-03,217\n2024-02-04,305\n", {}),
         ("Email,Customer ID\nann@x.com,217\nbo@x.com,305\n", {}),
+        ("ID,Date\n217,2024-02-03\n305,2024-02-04\n", {}),
         ("A,B\n400,217\n2,305\n", {"exclude_col": "b"}),
     ],
 )
@@ -136,6 +137,9 @@ def test_the_right_column_of_a_list_is_taken(tmp_path, text, options):
         "1 217\n2 305\n",
         "Row,Name\n2,Ann\n400,Bo\n",
         "Card\n1,Ann,217\n",
+        "Name,Store\nAnn Lee,2\nBo Ray,400\n",
+        "Ann Lee,2\nBo Ray,400\n",
+        "Card,Opted out\n217,yes\n305,no\n",
     ],
 )
 def test_an_uncertain_list_stops_the_run(tmp_path, text):
@@ -143,10 +147,20 @@ def test_an_uncertain_list_stops_the_run(tmp_path, text):
         shoppers(tmp_path, *CARDS, exclude=save(tmp_path, text, "out.csv"))
 
 
-@pytest.mark.parametrize("text", ["mailto:a@x.com\nB <b@x.com>", "a@x.com; z@x.com;\nb@x.com"])
+@pytest.mark.parametrize(
+    "text",
+    ["mailto:a@x.com\nB <b@x.com>", "a@x.com; z@x.com;\nb@x.com", 'Email\n"a@x.com,b@x.com"'],
+)
 def test_addresses_as_people_paste_them(tmp_path, text):
     path = save(tmp_path, text, "out.txt")
     assert shoppers(tmp_path, "a@x.com", "b@x.com", "c@x.com", exclude=path)[0] == ["c@x.com"]
+
+
+def test_lists_of_names_and_of_a_platform_s_customers(tmp_path):
+    path = save(tmp_path, "Name,Reason\nAnn Lee,moved\n", "out.csv")
+    assert shoppers(tmp_path, "Ann Lee", "Bo Ray", exclude=path)[0] == ["Bo Ray"]
+    receipts = read_receipts(CASES / "square_sales.csv", exclude=CASES / "square_customers.csv")
+    assert set(receipts["customer"]) == {"ZX2"}
 
 
 def test_a_list_of_another_of_the_receipts_ids_stops_the_run(tmp_path):

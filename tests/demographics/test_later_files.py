@@ -106,3 +106,23 @@ def test_age_is_taken_on_the_receipts_last_day():
     members = sl.read_demographics(pd.DataFrame({"Card": TRUTH.index, "Date of birth": born}))
     model = sl.POP().fit(receipts, members)
     assert model.predict(receipts, members)["Age"][:3].tolist() == ["Under 25", "Under 25", "25-34"]
+
+
+def test_a_few_may_grow_into_a_band_that_the_fit_had_nobody_in():
+    known = pd.DataFrame({"age": np.resize(["25-34", "35-44"], 330)}, TRUTH.index)
+    model = sl.POP().fit(RECEIPTS, known)
+    known.iloc[:9] = "45-54"
+    assert model.predict(RECEIPTS, known)["age"].iloc[0] == "45-54"
+    known.iloc[:9] = "30-39"
+    with pytest.raises(sl.InputError, match="30-39"):
+        model.predict(RECEIPTS, known)
+
+
+def test_an_audience_by_income_is_by_its_bands(model):
+    assert model.audience(RECEIPTS, by=MEMBERS["income"]).index.unique("group").size == 4
+
+
+def test_false_does_not_pass_for_zero():
+    known = pd.DataFrame({"married": TRUTH["gender"] == "F", "children": TRUTH["age"].cat.codes})
+    chances = sl.POP().fit(RECEIPTS, known).predict_proba(RECEIPTS)
+    assert [str(label) for _, label in chances] == ["False", "True", "0", "1", "2"]

@@ -3,6 +3,8 @@
 import tempfile
 
 import pandas as pd
+import polars as pl
+import pytest
 from pandas.testing import assert_frame_equal
 
 import shopperlens as sl
@@ -30,3 +32,20 @@ def test_a_frame_gives_only_usual_attributes_unless_others_were_asked_for(tables
     assert sl.write_report(receipts, members, out=tmp_path).models.attributes == ["gender", "age"]
     asked = sl.read_demographics(members, attributes=["pet"])
     assert sl.write_report(receipts, asked, out=tmp_path).models.attributes == ["pet"]
+
+
+def test_clean_frames_get_the_readers_care(tables, tmp_path):
+    receipts, members = tables[0], tables[1][["gender"]].copy()
+    members[:50] = members[:50].replace({"F": "Female", "M": "Male"})
+    report = sl.write_report(pl.from_pandas(receipts.drop(columns="time")), members, out=tmp_path)
+    assert report.models.demographics.context_ == ["aisle"]
+    assert report.models.reading.classes == {"gender": ["F", "M"]}
+    with pytest.raises(sl.InputError, match="in UTC"):
+        sl.write_report(receipts.assign(time=receipts["time"].dt.tz_localize("UTC")), out=tmp_path)
+
+
+def test_models_saved_over_a_report_keep_its_opt_outs(tables, models, tmp_path):
+    (listed := tmp_path / "out.txt").write_text("c00001")
+    sl.write_report(tables[0][:200], out=tmp_path / "out", exclude=listed)
+    models.save(tmp_path / "out")
+    assert sl.load_models(tmp_path / "out").reading.options.exclude == str(listed)

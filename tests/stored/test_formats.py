@@ -1,5 +1,6 @@
 """What each release saved still opens, and gives the answers that it gave. See `write.py`."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -70,3 +71,9 @@ def test_a_report_scores_a_later_month(flags, answer):
 def test_a_new_report_may_replace_it():
     assert main(["report", "year.csv", "--customer-col", "Who", "--out", "report"]) == 0
     assert not Path("report/demographics.shopperlens").exists()
+
+
+def test_format_1_keeps_taking_ages_by_the_current_year():
+    version = json.loads(Path("report/models.json").read_bytes()).get("version", 1)
+    for folder in ("report", "saved"):
+        assert sl.load_models(folder).reading.ages_this_year == (version == 1)

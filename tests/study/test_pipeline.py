@@ -98,7 +98,7 @@ def add_shop(project, receipts, demographics=None):
     entry = {"source": "data/shop", "receipts": "sales.csv", "context": ["aisle"]}
     if demographics is not None:
         demographics.to_csv(project / "data/shop/members.csv")
-        entry["demographics"] = "members.csv"
+        entry |= {"demographics": "members.csv", "members": {"attributes": list(demographics)}}
     edit_params(project, lambda params: params["datasets"].update(shop=entry))
 
 

@@ -13,6 +13,7 @@ from shopperlens.data.reading.account import Tally
 from shopperlens.data.reading.attributes import NotAnAttribute, births, classify, tidy_labels
 from shopperlens.data.reading.formats.files import Source, open_tables
 from shopperlens.data.reading.formats.table import Table
+from shopperlens.data.reading.listed import Customers
 from shopperlens.data.reading.record import Exclude
 from shopperlens.data.reading.values.cells import DAMAGED, Column
 from shopperlens.data.tables.classes import refuse_ids, with_ages
@@ -77,7 +78,7 @@ def read_members(
     members = Members(first.header[key])
 
     cells = pd.concat([_cells(table, titles, members) for table in tables]).fillna("")
-    everyone = opt_outs.Customers(cells.index.unique(), members.key)
+    everyone = Customers(cells.index.unique(), members.key)
     if everyone.ids.empty:
         raise InputError(f"{first.name} has no customers below its header. Check the export.")
     cells = cells.drop(opt_outs.opted_out(exclude, exclude_col, everyone)[0])

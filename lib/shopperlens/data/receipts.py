@@ -22,6 +22,7 @@ from shopperlens.data.reading.lines.cleaning import clean
 from shopperlens.data.reading.lines.export import Export
 from shopperlens.data.reading.lines.ledger import ROW, Ledger, Store, refuse_too_large
 from shopperlens.data.reading.lines.review import review
+from shopperlens.data.reading.listed import Customers
 from shopperlens.data.reading.record import Exclude, Reading
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def _read(source: Source, store: Store, like: Reading | None = None, **given: An
     summary.refuse_negative_spending(export, ledger)
 
     titles = export.titles["customer"], export.first.table.header
-    customers = opt_outs.Customers(ledger.totals.by_value["customer"].total().index, *titles)
+    customers = Customers(ledger.totals.by_value["customer"].total().index, *titles)
     gone, notes = opt_outs.of_all_lists(export.options, earlier.options, customers)
     review(ledger, export.options.keep, gone)
     ledger.notes += notes

@@ -77,9 +77,9 @@ def everyone(receipts: Receipts) -> pd.Index:
     return receipts.customers if isinstance(receipts, Baskets) else Lines(receipts).customers
 
 
-def last_day(receipts: Receipts) -> pd.Timestamp:
-    """The day on which receipts end, counted or not."""
-    return (receipts.lines if isinstance(receipts, Baskets) else Lines(receipts)).last_day
+def uncounted(receipts: Receipts) -> Receipts:
+    """The lines of receipts, counted or not."""
+    return receipts.lines.frame.to_native() if isinstance(receipts, Baskets) else receipts
 
 
 def key_names(source: str, keys: pd.Index) -> list[str]:

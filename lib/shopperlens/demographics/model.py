@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
-from shopperlens.data.tables.classes import has_births, on_terms, with_ages, with_bands
+from shopperlens.data.tables.classes import aged_for, are_new_bands, on_terms, with_bands
 from shopperlens.data.tables.counts import Receipts, within
 from shopperlens.data.tables.ids import (
     by_customer,
@@ -21,7 +21,7 @@ from shopperlens.data.tables.ids import (
     refuse_other_names,
     refuse_strangers,
 )
-from shopperlens.demographics.baskets import Baskets, everyone, last_day
+from shopperlens.demographics.baskets import Baskets, everyone, uncounted
 from shopperlens.demographics.labels import (
     Attribute,
     Labels,
@@ -30,6 +30,8 @@ from shopperlens.demographics.labels import (
     spans,
 )
 from shopperlens.demographics.views import MIN_BUYERS
+
+MINORITY = 0.1  # of the declared values: more, and the attribute is probably coded anew
 
 
 class Model(BaseEstimator):
@@ -48,10 +50,7 @@ class Model(BaseEstimator):
 
     def fit(self, receipts: Receipts, demographics: pd.DataFrame) -> Self:
         """Learn from the customers who have both purchases and a known attribute."""
-        demographics = by_customer(demographics)
-        if has_births(demographics):
-            demographics = with_ages(demographics, last_day(receipts))
-        demographics = with_bands(demographics)
+        demographics = with_bands(aged_for(by_customer(demographics), uncounted(receipts)))
         labelled = demographics.index[demographics.notna().any(axis=1)]
         baskets = Baskets.of(receipts, among=labelled)
         if not within(labelled, baskets.customers).all():
@@ -123,6 +122,8 @@ class Model(BaseEstimator):
         pairs = [(a.name, label) for a in self.attributes_ for label in a.classes]
         # Levels in order of appearance keep the index sorted, which pandas needs for look-ups.
         attributes, classes = np.array(pairs, object).T
+        if {bool} < {type(label) for label in classes if label in (0, 1)}:  # False would pass for 0
+            classes = np.array([str(c) if isinstance(c, bool) else c for c in classes], object)
         codes, levels = zip(pd.factorize(attributes), pd.factorize(classes), strict=True)
         return pd.MultiIndex(levels, codes, names=["attribute", "class"])
 
@@ -189,17 +190,19 @@ class Model(BaseEstimator):
         refuse_other_names(known, [*declared, *self.skipped_])
         refuse_strangers(baskets.customers, known.index)
         known = known.reindex(index=declared.index, columns=declared.columns)
-        if has_births(known):
-            known = with_ages(known, last_day(baskets))
+        known = aged_for(known, uncounted(baskets))
         for attribute in self.attributes_:
             declared[attribute.name] = on_terms(known[attribute.name], attribute.classes)
             self._refuse_other_classes(declared[attribute.name].dropna(), attribute)
         return declared
 
     def _refuse_other_classes(self, values: pd.Series, attribute: Attribute) -> None:
-        """A lone value among others passes, as in a fit. More would bend an audience's shares."""
+        """Values outside the classes are missing from an audience's shares, so few may pass: a lone
+        one among others, as in a fit, or a minority in a band that the fit had nobody in."""
         strange = values[class_numbers(values, attribute.classes) < 0].astype("str")
         strange = strange[~(f"{attribute.name}: " + strange).isin(list(self.skipped_))]
+        new = are_new_bands(strange, attribute.classes)
+        strange = strange[~new] if new.sum() <= MINORITY * len(values) else strange
         if len(strange) > 1 or len(strange) == len(values) == 1:
             raise InputError(
                 f"{attribute.name!r} is declared as {strange.unique()[:5].tolist()}, and the "

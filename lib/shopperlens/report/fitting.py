@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from shopperlens.data.reading.record import Options, Reading
-from shopperlens.data.tables.classes import classes_of, has_births, with_ages, with_bands
+from shopperlens.data.tables.classes import aged_for, classes_of, with_bands
 from shopperlens.data.tables.counts import Lines, Receipts, within
 from shopperlens.data.tables.ids import by_customer
 from shopperlens.demographics.recommended.model import DemographicModel
@@ -44,10 +44,7 @@ def fit_models(
     Each fit reads at most 5 million lines of 200,000 customers, drawn at random above that.
     """
     if demographics is not None:
-        demographics = by_customer(demographics)
-        if has_births(demographics):
-            demographics = with_ages(demographics, Lines(receipts).last_day)
-        demographics = with_bands(demographics)
+        demographics = with_bands(aged_for(by_customer(demographics), receipts))
     who = fit_demographics(receipts, demographics, seed, device)
     when = fit_segments(receipts, measure, first_day, seed, device)
     reading = Reading(Options(context=Lines(receipts).context))

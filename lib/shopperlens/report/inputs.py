@@ -13,12 +13,13 @@ from shopperlens.data import complete_journey
 from shopperlens.data.customers import match_customers
 from shopperlens.data.members import Members, read_members
 from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.attributes import tidy_labels
 from shopperlens.data.reading.choosing import USUAL
 from shopperlens.data.reading.columns import ColumnDoubt
 from shopperlens.data.reading.formats.files import Source, is_path
 from shopperlens.data.reading.record import Options, Reading
 from shopperlens.data.receipts import scan_receipts
-from shopperlens.data.tables.classes import has_births, with_ages, with_bands
+from shopperlens.data.tables.classes import aged_for, with_bands
 from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.titles import kind_of
 from shopperlens.report import engines
@@ -60,7 +61,7 @@ def read(
         return receipts
     attributes = [attributes] if isinstance(attributes, str) else attributes
     options = {name: value for name, value in options.items() if value is not None}
-    if _is_clean(receipts) and not options:
+    if _is_clean(receipts) and not options and not _needs_the_reader(receipts):
         lines, account = receipts, _account_of(receipts)
     else:
         if _is_clean(receipts):
@@ -82,9 +83,7 @@ def read(
         asked = {"attributes": attributes, "all_required": like is None, "sheet": sheet}
         members = _members(demographics, keys, customers, asked)
         account.reading = replace(record, members_id=members.key, members_sheet=sheet)
-    known = match_customers(customers, members.demographics)
-    if has_births(known):
-        known = with_ages(known, Lines(lines).last_day)
+    known = aged_for(match_customers(customers, members.demographics), lines, record.ages_this_year)
     return Inputs(lines, known if like else _banded(known, members), account, members)
 
 
@@ -95,11 +94,15 @@ def _is_clean(receipts: Source) -> bool:
         present = [role for role in ("item", "time", "quantity", "amount") if role in lines.schema]
         for role in present:
             lines.require(role)
-        usable = (
-            lines.in_memory or lines.frame.implementation.is_duckdb() or engines.on_spark(receipts)
-        )
-        return usable and ("item" in present or "time" in present)
+        return "item" in present or "time" in present
     return False
+
+
+def _needs_the_reader(receipts: Receipts) -> bool:
+    """A polars frame does, since the models take none; and times in UTC, to ask for the zone."""
+    if isinstance(receipts, pd.DataFrame):
+        return "time" in receipts and str(getattr(receipts["time"].dtype, "tz", "")) == "UTC"
+    return Lines(receipts).frame.implementation.is_polars()
 
 
 def _is_indexed(demographics: Source) -> bool:
@@ -117,7 +120,11 @@ def _chosen(demographics: pd.DataFrame, attributes: Sequence[str] | None) -> Mem
     if absent := {*(attributes or [])} - {USUAL, *demographics}:
         raise InputError(f"The demographics have no {min(absent)!r}, only {list(demographics)}.")
     kept = [t for t in demographics if t in wanted or (USUAL in wanted and kind_of(str(t)))]
-    members = Members("", demographics[kept])
+    texts = demographics[kept].select_dtypes("str").fillna("")
+    tidied = {title: tidy_labels(str(title), cells) for title, cells in texts.items()}
+    members = Members(
+        "", pd.DataFrame({t: tidied.get(t, demographics[t]) for t in kept}, demographics.index)
+    )
     members.note_unused([str(title) for title in demographics if title not in kept])
     return members
 

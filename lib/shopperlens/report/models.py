@@ -15,8 +15,8 @@ from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.common.files import checksum, move_all
 from shopperlens.data.reading.record import Options, Reading
-from shopperlens.data.tables.classes import has_births, on_terms, with_ages
-from shopperlens.data.tables.counts import Lines, Receipts
+from shopperlens.data.tables.classes import aged_for, on_terms
+from shopperlens.data.tables.counts import Receipts
 from shopperlens.data.tables.ids import by_customer, refuse_other_names, refuse_strangers
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.report import engines
@@ -101,9 +101,12 @@ class Models:
 
         `shopperlens.load` opens each half's file.
         """
-        folder = Path(folder)
+        folder = Path(folder).expanduser()
+        if folder.is_file():
+            raise InputError(f"{folder} is a file. Name a folder.")
         folder.mkdir(parents=True, exist_ok=True)
-        parts = {DEMOGRAPHICS: self.demographics, SEGMENTS: self.segments, READING: self.reading}
+        reading = self._reading_for(folder)
+        parts = {DEMOGRAPHICS: self.demographics, SEGMENTS: self.segments, READING: reading}
         with tempfile.TemporaryDirectory(prefix=".shopperlens-models-", dir=folder) as name:
             draft, files = Path(name), {}
             for file, part in parts.items():
@@ -116,6 +119,17 @@ class Models:
             old = [(folder / f, draft / f"old {f}") for f in FILES if (folder / f).exists()]
             move_all(old + [(draft / file, folder / file) for file in [*files, SETTINGS]])
 
+    def _reading_for(self, folder: Path) -> Reading:
+        """Models that read no file keep what a report's folder knows of files and opt-outs."""
+        own = self.reading
+        if own.columns or not (folder / READING).exists():
+            return own
+        earlier = Reading.load(folder / READING)
+        options = replace(earlier.options, context=own.options.context)
+        return replace(
+            earlier, options=options, classes=own.classes, ages_this_year=own.ages_this_year
+        )
+
     def _on_own_terms(self, known: pd.DataFrame | None, receipts: Receipts) -> pd.DataFrame:
         """Declared values under the classes and bands that these models were fitted with."""
         known = by_customer(pd.DataFrame() if known is None else known).rename(columns=str)
@@ -123,8 +137,7 @@ class Models:
         if len(known) and not engines.has_any_of(receipts, known.index):
             refuse_strangers(engines.some_customers(receipts), known.index)
         known = known.reindex(columns=self.attributes)
-        if has_births(known):
-            known = with_ages(known, Lines(receipts).last_day)
+        known = aged_for(known, receipts, self.reading.ages_this_year)
         for name, classes in self.reading.classes.items():
             known[name] = on_terms(known[name], classes)
         return known
@@ -166,7 +179,7 @@ class Models:
 
 def load_models(folder: str | Path) -> Models:
     """Open the models that `shopperlens report` or `Models.save` wrote to a folder."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     try:
         saved = json.loads((folder / SETTINGS).read_bytes())
         version, files = saved.get("version", 1), saved["files"]
@@ -191,7 +204,7 @@ def load_models(folder: str | Path) -> Models:
 
 def _reading_of_format_1(folder: Path, model: "DemographicModel | None") -> Reading:
     """Only a report's folder had a record then, and only the model knew the classes."""
-    reading = Reading(Options(context=model.context_ if model else ()))
+    reading = Reading(Options(context=model.context_ if model else ()), ages_this_year=True)
     if (folder / READING).exists():
         reading = Reading.load(folder / READING)
     attributes = model.attributes_ if model else []

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.titles import plain
+from shopperlens.data.reading.choosing import AGE
+from shopperlens.data.tables.titles import names_birth, plain
 from shopperlens.report import inputs
 from shopperlens.report.folder import keep_apart
 from shopperlens.report.models import load_models
@@ -59,5 +60,6 @@ def _under_own_names(known: pd.DataFrame | None, attributes: list[str]) -> pd.Da
             f"The members' list has none of the models' attributes, {attributes}. "
             "Name the columns as the report's members' list did."
         )
-    own = {plain(name): name for name in attributes}
+    own = {plain(AGE): name for name in attributes if names_birth(name)}  # as a reader titles it
+    own |= {plain(name): name for name in attributes}
     return known.rename(columns=lambda title: own.get(plain(title), title))

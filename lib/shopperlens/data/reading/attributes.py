@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from shopperlens.common.errors import InputError
 from shopperlens.data.reading.values import dates
 from shopperlens.data.reading.values.numbers import decimal_mark, number
 from shopperlens.data.tables import bands
@@ -27,7 +28,7 @@ _CODED = r".*(code|store|branch|region|city|type|segment|cluster).*"  # numbers 
 _FIGURE = r"-?[$€£¥₩]? ?\d[\d.,' ]*(?i:e\+?\d+|k|€|y|yrs?|years?|jahre|ans|años|歳|岁|세)?"
 
 
-class NotAnAttribute(Exception):
+class NotAnAttribute(InputError):
     """A column cannot be used, for the reason given."""
 
 

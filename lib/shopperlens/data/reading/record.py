@@ -79,6 +79,7 @@ class Reading:
     amount_rule: str = ""  # see `amounts.py`
     members_id: str | None = None
     members_sheet: str | int | None = None
+    ages_this_year: bool = False  # as in format 1, and not on the receipts' last day
     classes: dict[str, list[Any]] = field(default_factory=dict)  # attribute -> classes or bands
 
     def save(self, path: Path) -> None:
@@ -110,4 +111,5 @@ def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
         "date_order": next((order for words, order in orders.items() if words in dates), ""),
         "decimal": {"decimal comma": ",", "decimal point": "."}.get(account["numbers"], ""),
         "members_id": saved["members_id"],
+        "ages_this_year": True,
     }

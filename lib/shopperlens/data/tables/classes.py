@@ -9,7 +9,7 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables import bands
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.counts import Lines, Receipts, within
 from shopperlens.data.tables.spellings import fold
 from shopperlens.data.tables.titles import kind_of
 
@@ -59,6 +59,16 @@ def with_ages(demographics: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     return aged
 
 
+def aged_for(
+    demographics: pd.DataFrame, receipts: Receipts, this_year: bool = False
+) -> pd.DataFrame:
+    """`with_ages` on the receipts' last day, or at the end of `this_year`."""
+    if not has_births(demographics):
+        return demographics
+    year_end = pd.Timestamp(pd.Timestamp.today().year, 12, 31)
+    return with_ages(demographics, year_end if this_year else Lines(receipts).last_day)
+
+
 def age_bands(years: np.ndarray) -> pd.Categorical:
     """Ages in years as bands. An impossible age is unknown."""
     possible = (years >= POSSIBLE_AGES[0]) & (years <= POSSIBLE_AGES[1])
@@ -90,7 +100,9 @@ def on_terms(values: pd.Series, classes: Sequence[Any]) -> pd.Series:
     >>> on_terms(pd.Series(["Female", "m", "X"], name="Sex"), ["F", "M"]).tolist()
     ['F', 'M', 'X']
     """
-    codes, found = pd.factorize(values)
+    codes, found = pd.factorize(
+        values.mask(np.isinf(values)) if values.dtype.kind == "f" else values
+    )
     labels, title = found.tolist(), str(values.name)
     numbers = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").to_numpy(float)
     names = [str(name) for name in classes]
@@ -106,6 +118,17 @@ def on_terms(values: pd.Series, classes: Sequence[Any]) -> pd.Series:
     pairs = zip(labels, places, strict=True)
     placed = [label if place < 0 else classes[place] for label, place in pairs]
     return pd.Series(np.array([*placed, None], object)[codes], values.index, name=values.name)
+
+
+def are_new_bands(labels: pd.Series, classes: Sequence[Any]) -> np.ndarray:
+    """Mark the numbers or bands that lie clear of all the classes, as `65+` is of younger ones."""
+    spans = [bands.limits(str(name)) for name in classes]
+
+    def is_clear(label: str) -> bool:
+        low, high = bands.limits(label)
+        return all(low >= end or high <= start for start, end in spans)
+
+    return labels.map({label: is_clear(label) for label in labels.unique()}).to_numpy(bool)
 
 
 def refuse_ids(title: str, classes: Sequence[str], customers: pd.Index) -> None:

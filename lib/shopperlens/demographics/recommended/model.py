@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.classes import aged_for, with_bands
 from shopperlens.data.tables.counts import Counts, Receipts, as_text
 from shopperlens.data.tables.ids import by_customer, column_by_customer
-from shopperlens.demographics.baskets import HOUR, PRICE, Baskets
+from shopperlens.data.tables.titles import kind_of
+from shopperlens.demographics.baskets import HOUR, PRICE, Baskets, uncounted
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
 from shopperlens.demographics.recommended import audience, explanations, self_check
@@ -84,6 +86,8 @@ class DemographicModel(Model):
 
         `by` maps customers to groups; without it, everyone in `receipts` is one group.
         """
+        if isinstance(by, pd.Series) and kind_of(str(by.name)):  # such as incomes, or births
+            by = with_bands(aged_for(by.to_frame(), uncounted(receipts)))[by.name]
         return self.audience_of(self.predict_proba(receipts, known), by)
 
     def audience_of(self, probabilities: pd.DataFrame, by: pd.Series | None = None) -> pd.DataFrame:

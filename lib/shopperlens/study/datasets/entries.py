@@ -13,8 +13,7 @@ from shopperlens.data.members import load_demographics
 from shopperlens.data.reading.account import Account, Tally
 from shopperlens.data.reading.record import Options
 from shopperlens.data.receipts import load_receipts
-from shopperlens.data.tables.classes import with_ages, with_bands
-from shopperlens.data.tables.counts import Lines
+from shopperlens.data.tables.classes import aged_for, with_bands
 from shopperlens.study.datasets import mvp
 
 _STUDY_KEYS = {"source", "receipts", "demographics", "members", "paper_item", "settings"}
@@ -60,4 +59,4 @@ def _own_files(entry: dict[str, Any], folder: Path) -> Dataset:
     demographics, notes = load_demographics(folder / entry["demographics"], **members)
     account.notes += notes
     known = match_customers(receipts["customer"], demographics)  # so without those who opted out
-    return Dataset(receipts, with_bands(with_ages(known, Lines(receipts).last_day)), account)
+    return Dataset(receipts, with_bands(aged_for(known, receipts)), account)
