@@ -90,7 +90,7 @@ def _report(flags: argparse.Namespace) -> None:
         raise InputError("--example takes no file and no flag for reading one. Leave it out.")
     if not flags.example and not flags.receipts:
         raise InputError("Name the receipts, or give --example.")
-    from shopperlens.data.reading.choosing import USUAL
+    from shopperlens.data.reading.people.choosing import USUAL
     from shopperlens.report import inputs
     from shopperlens.report.page.layout import PAGE
     from shopperlens.report.writing import write_report

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.nobody import LOST_DIGITS_REMEDY
+from shopperlens.data.reading.people.nobody import LOST_DIGITS_REMEDY
 from shopperlens.data.reading.values.cells import DAMAGED, Column
 from shopperlens.data.tables.counts import as_text
 from shopperlens.data.tables.ids import refuse_mismatch

@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading import choosing, columns, nobody, opt_outs
+from shopperlens.data.reading import columns
 from shopperlens.data.reading.account import Tally
-from shopperlens.data.reading.attributes import NotAnAttribute, births, classify, tidy_labels
 from shopperlens.data.reading.formats.files import Source, open_tables
 from shopperlens.data.reading.formats.table import Table
-from shopperlens.data.reading.listed import Customers
+from shopperlens.data.reading.people import choosing, nobody, opt_outs
+from shopperlens.data.reading.people.attributes import NotAnAttribute, births, classify, tidy_labels
+from shopperlens.data.reading.people.listed import Customers
 from shopperlens.data.reading.record import Exclude
 from shopperlens.data.reading.values.cells import DAMAGED, Column
 from shopperlens.data.tables.classes import refuse_ids, with_ages

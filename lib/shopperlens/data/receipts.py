@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopperlens.data.reading import opt_outs
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.formats.files import Source
 from shopperlens.data.reading.lines import summary
@@ -22,7 +21,8 @@ from shopperlens.data.reading.lines.cleaning import clean
 from shopperlens.data.reading.lines.export import Export
 from shopperlens.data.reading.lines.ledger import ROW, Ledger, Store, refuse_too_large
 from shopperlens.data.reading.lines.review import review
-from shopperlens.data.reading.listed import Customers
+from shopperlens.data.reading.people import opt_outs
+from shopperlens.data.reading.people.listed import Customers
 from shopperlens.data.reading.record import Exclude, Reading
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.choosing import AGE
+from shopperlens.data.reading.people.choosing import AGE
 from shopperlens.data.tables.titles import names_birth, plain
 from shopperlens.report import inputs
 from shopperlens.report.folder import keep_apart

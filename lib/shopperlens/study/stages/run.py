@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 import papermill
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from shopperlens.common.files import replacing
 
@@ -20,6 +21,8 @@ KERNEL_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
 }
+# Seconds. The kernel has written everything, and would wait for joblib's helpers in vain.
+SHUTDOWN_WAIT = 0.6
 
 
 def run_stage(notebook: Path, dataset: str) -> None:
@@ -38,6 +41,7 @@ def run_stage(notebook: Path, dataset: str) -> None:
         progress_bar=False,
         stderr_file=sys.stderr,  # the cells' own progress bars
         extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+        config=Config({"KernelManager": {"shutdown_wait_time": SHUTDOWN_WAIT}}),
     )
 
     for file, written in earlier.items():

@@ -15,6 +15,7 @@ from shopperlens.data.reading import columns, platforms
 from shopperlens.data.reading.formats.files import Source, open_tables
 from shopperlens.data.reading.formats.table import Table
 from shopperlens.data.reading.lines.orders import whole_orders
+from shopperlens.data.reading.lines.roles import MARKS, Roles, assign
 from shopperlens.data.reading.names import header_score
 from shopperlens.data.reading.record import NAMED_ROLES, Options, Reading
 from shopperlens.data.reading.values import dates
@@ -38,7 +39,7 @@ class Export:
         first, *rest = open_tables(
             source, lambda row: header_score(row, named), options.encoding, options.sheet
         )
-        self.first = Part(first, columns.assign(first, options, earlier.columns), self)
+        self.first = Part(first, assign(first, options, earlier.columns), self)
         self.parts = [self.first, *(Part(table, self._same_roles(table), self) for table in rest)]
 
     @property
@@ -51,9 +52,9 @@ class Export:
         """The title of each role's column, other than context and marks."""
         return {role: self.first.title(role) for role in self.first.roles if ":" not in role}
 
-    def _same_roles(self, table: Table) -> columns.Roles:
+    def _same_roles(self, table: Table) -> Roles:
         roles = {}
-        for role in (role for role in self.first.roles if not role.startswith(columns.MARKS)):
+        for role in (role for role in self.first.roles if not role.startswith(MARKS)):
             if (place := columns.find(table, self.first.title(role))) is None:
                 raise InputError(
                     f"{table.name} has the columns {table.header}, but {self.first.table.name} has "
@@ -61,10 +62,8 @@ class Export:
                     "with a pattern such as 'sales*.csv'."
                 )
             roles[role] = place
-        own = columns.assign(
-            table, self.options, self.titles
-        )  # with marks and discounts of its own
-        extra = (*columns.MARKS, "discount", "refund", "order ")
+        own = assign(table, self.options, self.titles)  # with marks and discounts of its own
+        extra = (*MARKS, "discount", "refund", "order ")
         return {role: place for role, place in own.items() if role.startswith(extra)} | roles
 
 
@@ -75,7 +74,7 @@ class Part:
     the export's other tables, or the shop's earlier files, in that order.
     """
 
-    def __init__(self, table: Table, roles: columns.Roles, export: Export) -> None:
+    def __init__(self, table: Table, roles: Roles, export: Export) -> None:
         self.table, self.roles, self.export = table, roles, export
         self.platform = platforms.platform_of(table.header, platforms.RECEIPTS)
         self.broken = np.arange(0)  # the rows that do not fit the header, once all are read

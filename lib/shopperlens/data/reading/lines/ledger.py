@@ -48,9 +48,10 @@ class Clean:
         """The marked lines."""
         if lines.all():
             return self
-        texts = {name: column.take(lines) for name, column in self.texts.items()}
-        numbers = {name: values[lines] for name, values in self.numbers.items()}
-        return Clean(texts, numbers, self.rows[lines], self.label)
+        places = np.flatnonzero(lines)
+        texts = {name: column.take(places) for name, column in self.texts.items()}
+        numbers = {name: values[places] for name, values in self.numbers.items()}
+        return Clean(texts, numbers, self.rows[places], self.label)
 
     def table(self) -> pa.Table:
         """The columns of the receipts, in their order."""

@@ -37,7 +37,7 @@ def _on_visits(batch: Clean, customers: pd.Index, visits: np.ndarray) -> np.ndar
     customer = places_in(customers, pd.Index(column.values.to_pandas()))[column.codes]
     marked = (customer >= 0) & ~batch.returned
     own = customer[marked].astype("int64") * DAYS + batch.days[marked]
-    marked[marked] = np.isin(own, visits)
+    marked[marked] = pd.Index(own).isin(visits)  # by hashing, where numpy would sort
     return marked
 
 
@@ -50,8 +50,12 @@ def _describe(marked: Iterable[tuple[Clean, np.ndarray]]) -> pd.DataFrame:
         frame["time"] = batch.numbers.get("time", 0)
         frame["customer"] = batch.texts["customer"].series()
         if item := batch.texts.get("item"):
-            frame["item"] = folded(pd.Index(item.values.to_pandas()))[item.codes]
+            frame["item"] = item.series()
         for role in {"quantity", "amount"} & {*batch.numbers}:
             frame[role] = np.abs(batch.numbers[role]).round(3)
         frames.append(frame)
-    return pd.concat(frames, ignore_index=True)
+    found = pd.concat(frames, ignore_index=True)
+    if "item" in found:
+        codes, items = pd.factorize(found["item"])
+        found["item"] = folded(items)[codes]
+    return found

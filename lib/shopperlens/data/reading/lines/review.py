@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shopperlens.data.reading import nobody
 from shopperlens.data.reading.lines.cleaning import GUESTS, RETURNED
 from shopperlens.data.reading.lines.ledger import DAYS, Clean, Ledger, Totals
 from shopperlens.data.reading.lines.reversals import find_reversals
+from shopperlens.data.reading.people import nobody
 from shopperlens.data.tables.days import usual_days
 from shopperlens.data.tables.spellings import commonest_spellings
 

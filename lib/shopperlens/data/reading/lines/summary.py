@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading import columns
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.lines import amounts, cleaning
 from shopperlens.data.reading.lines.export import Export
 from shopperlens.data.reading.lines.ledger import Ledger
-from shopperlens.data.reading.nobody import LOST_DIGITS_REMEDY
-from shopperlens.data.reading.opt_outs import remembered
+from shopperlens.data.reading.lines.roles import CONTEXT, day_numbers
+from shopperlens.data.reading.people.nobody import LOST_DIGITS_REMEDY
+from shopperlens.data.reading.people.opt_outs import remembered
 from shopperlens.data.reading.record import Reading
 from shopperlens.data.reading.values import calendar
 from shopperlens.data.tables.counts import ROLES
@@ -139,7 +139,7 @@ def _columns(export: Export, ledger: Ledger) -> dict[str, str]:
     if ledger.amount_rule:
         shown["amount"] = " x ".join(titles[role] for role in amounts.NEEDS[ledger.amount_rule])
     if export.options.context:
-        context = (export.first.title(columns.CONTEXT + name) for name in export.options.context)
+        context = (export.first.title(CONTEXT + name) for name in export.options.context)
         shown["context"] = ", ".join(context)
     return shown
 
@@ -152,7 +152,7 @@ def _notes(export: Export, ledger: Ledger) -> list[str]:
     if "item" not in titles:
         notes.append("No item column, so no demographics. If there is one, give --item-col.")
     if "time" not in titles:
-        numbered = columns.day_numbers(first.table, first.roles.values())
+        numbered = day_numbers(first.table, first.roles.values())
         remedy = "If there is one, give --time-col."
         if numbered is not None:
             remedy = f"If {first.table.header[numbered]!r} numbers the days, {_DAY_ONE}."

@@ -9,7 +9,7 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.formats.files import every_row, find_files, is_path
-from shopperlens.data.reading.listed import (
+from shopperlens.data.reading.people.listed import (
     Customers,
     Entries,
     entries_of,
@@ -17,7 +17,7 @@ from shopperlens.data.reading.listed import (
     ids_in,
     kind_of_id,
 )
-from shopperlens.data.reading.nobody import LOST_DIGITS_REMEDY
+from shopperlens.data.reading.people.nobody import LOST_DIGITS_REMEDY
 from shopperlens.data.reading.record import Exclude, Options
 from shopperlens.data.reading.values.cells import DAMAGED, as_typed
 from shopperlens.data.tables.ids import loose

@@ -124,5 +124,5 @@ def _each(values: pd.Series, rule: Callable[..., object]) -> pd.Series:
 
 
 def _mostly(texts: pd.Series, pattern: str, share: float = 0.5) -> bool:
-    filled = texts[texts.notna() & (texts != "")]
-    return bool(filled.str.fullmatch(pattern).sum() > share * len(filled))
+    counts = texts.value_counts(sort=False).drop("", errors="ignore")
+    return bool(counts[counts.index.str.fullmatch(pattern)].sum() > share * counts.sum())

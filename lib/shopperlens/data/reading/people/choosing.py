@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading import columns, platforms
-from shopperlens.data.reading.attributes import holds_births
 from shopperlens.data.reading.formats.table import Table
 from shopperlens.data.reading.names import USUAL_NAMES, header_score, roles_named
+from shopperlens.data.reading.people.attributes import holds_births
 from shopperlens.data.tables.titles import CODED, kind_of, names_birth, plain
 
 USUAL = "*"  # among the attributes asked for, it stands for the usual demographics

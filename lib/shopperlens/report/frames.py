@@ -1,0 +1,66 @@
+"""Frames that are already one of the two clean tables, and so need no reader."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pandas as pd
+
+from shopperlens.common.errors import InputError
+from shopperlens.data.members import Members
+from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.formats.files import Source
+from shopperlens.data.reading.people.attributes import tidy_labels
+from shopperlens.data.reading.people.choosing import USUAL
+from shopperlens.data.reading.record import Options, Reading
+from shopperlens.data.tables.counts import Lines, Receipts
+from shopperlens.data.tables.titles import kind_of
+from shopperlens.report import engines
+
+
+def is_clean(receipts: Source) -> bool:
+    """Whether a frame has the columns of the clean receipts, with values of the right types."""
+    with suppress(InputError):
+        lines = Lines(receipts)
+        present = [role for role in ("item", "time", "quantity", "amount") if role in lines.schema]
+        for role in present:
+            lines.require(role)
+        return "item" in present or "time" in present
+    return False
+
+
+def needs_the_reader(receipts: Receipts) -> bool:
+    """A polars frame does, since the models take none; and times in UTC, to ask for the zone."""
+    if isinstance(receipts, pd.DataFrame):
+        return "time" in receipts and str(getattr(receipts["time"].dtype, "tz", "")) == "UTC"
+    return Lines(receipts).frame.implementation.is_polars()
+
+
+def is_indexed(demographics: Source) -> bool:
+    """Whether a frame is indexed by customer, as the clean demographics are."""
+    if not isinstance(demographics, pd.DataFrame):
+        return False
+    return bool(demographics.index.name) or not pd.api.types.is_integer_dtype(demographics.index)
+
+
+def chosen(demographics: pd.DataFrame, attributes: Sequence[str] | None) -> Members:
+    """The attributes asked for; or else the usual ones, and those that a reader was asked for."""
+    asked_earlier = demographics.attrs.get("attributes", [])
+    wanted = [USUAL, *asked_earlier] if attributes is None else attributes
+    if absent := {*(attributes or [])} - {USUAL, *demographics}:
+        raise InputError(f"The demographics have no {min(absent)!r}, only {list(demographics)}.")
+    kept = [t for t in demographics if t in wanted or (USUAL in wanted and kind_of(str(t)))]
+    members = Members("", demographics[kept].copy())
+    for title, cells in members.demographics.select_dtypes("str").items():
+        members.demographics[title] = tidy_labels(str(title), cells.fillna(""))
+    members.note_unused([str(title) for title in demographics if title not in kept])
+    return members
+
+
+def account_of(receipts: Receipts) -> Account:
+    """The account of a table that needed no reading."""
+    lines, counts = Lines(receipts), engines.line_counts(receipts)
+    account = Account([], {}, int(counts.sum()), {}, len(counts))
+    account.reading = Reading(Options(context=lines.context))
+    if "time" in lines.schema and len(days := lines.count(lines.day).keys):
+        account.first_date, account.last_date = (str(day.date()) for day in days[[0, -1]])
+    return account
