@@ -140,7 +140,7 @@ def test_one_entry_runs_the_whole_study_on_generated_shoppers(project):
     assert stale_after_editing("lib/shopperlens/demographics/labels.py") == [2, 3, 4, 5, 8]
     assert stale_after_editing("lib/shopperlens/rhythms/tensor.py") == [6, 7]
     assert stale_after_editing("lib/shopperlens/report/writing.py") == []
-    assert stale_after_editing("lib/shopperlens/data/reading/dates.py") == [1]
+    assert stale_after_editing("lib/shopperlens/data/reading/values/dates.py") == [1]
     assert stale_after_editing("notebooks/05_attention.ipynb") == [5]
     edit_params(project, lambda params: params["attention"].update(top=6))
     assert stale() == [5]
