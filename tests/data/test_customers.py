@@ -175,3 +175,19 @@ def test_a_plain_list_of_which_nobody_shopped_is_said_and_passed(tmp_path, text)
     receipts, account = read_text(tmp_path, "Card,SKU\n217,tea\n", exclude=path)
     assert len(receipts) == 1
     assert "Found and left out: 0." in str(account)
+
+
+PEOPLE = ("Ann Lee", "Bo Marie Müller", "Cy Lee")
+
+
+@pytest.mark.parametrize("entry", ["Lee, Ann", "LEE ann", "Ann  Lee."])
+def test_an_opt_out_by_name_matches_in_any_order(tmp_path, entry):
+    assert shoppers(tmp_path, *PEOPLE, exclude=[entry, "Di Lee"])[0] == [*PEOPLE[1:]]
+    assert shoppers(tmp_path, *PEOPLE, exclude=[entry, "Muller, Bo Marie"])[0] == ["Cy Lee"]
+
+
+@pytest.mark.parametrize("entry", ["A. Lee", "Mrs Ann Lee", "Bo Müller", "Lee, Ann"])
+def test_an_opt_out_that_is_part_of_a_name_stops_the_run(tmp_path, entry):
+    (tmp_path / "out.csv").write_text(f"{entry}\n", "utf-8")  # the comma parts two cells
+    with pytest.raises(InputError, match="longer or shorter form"):
+        shoppers(tmp_path, *PEOPLE, exclude=tmp_path / "out.csv")

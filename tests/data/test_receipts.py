@@ -175,7 +175,7 @@ def test_returns_are_negative_and_repeated_lines_kept(tmp_path):
 
 
 def test_a_column_of_refunds_marks_only_those_made(tmp_path):
-    text = "Card,SKU,Type,Refunded\na,x,cart,$0.00\na,y,toy,$1.00\na,z,Return,\n"
+    text = "Card,SKU,Type,Refunded\na,x,cart,$0.00\na,y,toy,$1.00\na,z,Refund,\n"
     assert read_text(tmp_path, text)[0]["item"].tolist() == ["x"]
 
 

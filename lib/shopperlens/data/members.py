@@ -84,22 +84,35 @@ def read_members(
         raise InputError(f"{first.name} has no customers below its header. Check the export.")
     cells = cells.drop(opt_outs.opted_out(exclude, exclude_col, everyone)[0])
 
+    asked_for = {*map(plain, wanted)} if all_required else set()
+    frame = _attributes(first, titles, cells, everyone.ids, asked_for, members)
+    members.note_unused([t for t in first.header if t and t not in (members.key, *titles.values())])
+    if frame.columns.empty and all_required:
+        notes = " ".join(members.notes_on_columns)
+        raise InputError(f"{first.name} has no attribute, such as gender or age. {notes}".strip())
+    frame.attrs["attributes"] = list(frame)  # so that a report takes them all
+    members.demographics = with_ages(frame, pd.Timestamp(year, 12, 31)) if year else frame
+    return members
+
+
+def _attributes(
+    table: Table,
+    titles: dict[str, str],
+    cells: pd.DataFrame,
+    ids: pd.Index,
+    asked_for: set[str],
+    members: Members,
+) -> pd.DataFrame:
+    """The columns that can be attributes. One that cannot is noted; or refused, if `asked_for`."""
     found = {}
     for name, title in titles.items():
         try:
-            found[name] = _attribute(first, title, cells[name], everyone.ids, members)
+            found[name] = _attribute(table, title, cells[name], ids, members)
         except NotAnAttribute as why:
-            if all_required and plain(title) in map(plain, wanted):  # the user asked for it
-                raise InputError(f"{first.name}: {title!r} is no attribute: {why}.") from None
+            if plain(title) in asked_for:
+                raise InputError(f"{table.name}: {title!r} is no attribute: {why}.") from None
             members.notes_on_columns.append(f"{title!r} is not used: {why}.")
-    members.note_unused([t for t in first.header if t and t not in (members.key, *titles.values())])
-    if not found and all_required:
-        notes = " ".join(members.notes_on_columns)
-        raise InputError(f"{first.name} has no attribute, such as gender or age. {notes}".strip())
-    frame = pd.DataFrame(found, cells.index.unique()).sort_index()
-    frame.attrs["attributes"] = list(found)  # so that a report takes them all
-    members.demographics = with_ages(frame, pd.Timestamp(year, 12, 31)) if year else frame
-    return members
+    return pd.DataFrame(found, cells.index.unique()).sort_index()
 
 
 def _attribute(table: Table, title: str, texts: pd.Series, ids: pd.Index, members: Members) -> Any:

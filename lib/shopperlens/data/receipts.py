@@ -56,8 +56,11 @@ def read_receipts(
 
     A return is a row with a negative amount. `load_receipts` also gives the account of lines.
     """
-    options = locals()
-    return load_receipts(**options.pop("more"), **options)[0]
+    columns = {"customer": customer, "item": item, "time": time, "context": context}
+    numbers = {"quantity": quantity, "amount": amount, "decimal": decimal}
+    dates = {"date_format": date_format, "timezone": timezone}
+    file = {"encoding": encoding, "sheet": sheet}
+    return load_receipts(path, exclude=exclude, **columns, **numbers, **dates, **file, **more)[0]
 
 
 def load_receipts(path: Source, **options: Any) -> tuple[pd.DataFrame, Account]:

@@ -220,3 +220,12 @@ def test_a_later_file_is_read_like_the_first(tmp_path):
     assert line.tolist() == ["a", "y", pd.Timestamp("2024-04-03"), 2, 1250]
     with pytest.raises(sl.InputError):
         load_receipts(later)
+
+
+def test_a_return_ticket_is_never_taken_for_a_refund(tmp_path):
+    text = "Card,SKU,Type,Amount\na,York,Single,9\na,York,Single,9\nb,Hull,Return,15\n"
+    with pytest.raises(sl.InputError, match=r"row 4.*refund or a kind of ticket.*--status-col"):
+        column(tmp_path, text, "amount")
+    assert column(tmp_path, text, "amount", status="") == [9, 9, 15]
+    assert column(tmp_path, text, "amount", status="Type") == [9, 9, -15]
+    assert column(tmp_path, text.replace("Single", "Sale"), "amount") == [9, 9, -15]

@@ -118,7 +118,8 @@ def _wrong_encoding(name: str, encoding: str) -> InputError:
 
 
 def _best_layout(head: str, score: Score) -> Layout:
-    layouts = {mark: _layout(head, mark, score) for mark in delimited.SEPARATORS}
+    marks = [mark for mark in delimited.SEPARATORS if mark in head or mark in (",", " ")]
+    layouts = {mark: _layout(head, mark, score) for mark in marks}
     lines, header_line = re.split(r"\r\n?|\n", head), layouts[" "].header_line
     body = [*takewhile(str.strip, lines[header_line : header_line + 1000])]
     printed = _layout(head, delimited.column_starts(lines[header_line - 1], body), score)

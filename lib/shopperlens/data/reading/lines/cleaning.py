@@ -11,7 +11,7 @@ from shopperlens.data.reading.lines import orders, statuses
 from shopperlens.data.reading.lines.amounts import Money
 from shopperlens.data.reading.lines.export import NUMBERS, Export, Part
 from shopperlens.data.reading.lines.ledger import Clean, Ledger
-from shopperlens.data.reading.lines.roles import CONTEXT, MARKS
+from shopperlens.data.reading.lines.roles import BARE_TYPE, CONTEXT, MARKS
 from shopperlens.data.reading.people import nobody
 from shopperlens.data.reading.values.cells import DAMAGED, Column
 from shopperlens.data.reading.values.dates import SECONDS_A_DAY
@@ -173,6 +173,8 @@ class _Batch:
         for role in ("quantity", "amount", "price"):
             if role in self.values:
                 self.returned |= self.values[role] < 0
+        if BARE_TYPE in self.text:
+            self._refuse_doubtful_returns()
         marks = {r: statuses.judge(r, self.text[r]) for r in self.text if r.startswith(MARKS)}
         for found in marks.values():
             self.returned |= found.returned
@@ -182,6 +184,17 @@ class _Batch:
             self._drop(f"cancelled or not a sale, by {self.part.title(role)!r}", dropped)
         if "quantity" in self.values:
             self._drop("with a quantity of zero", (self.values["quantity"] == 0) & ~self.returned)
+
+    def _refuse_doubtful_returns(self) -> None:
+        first_cells = self.part.table.sample(self.part.roles[BARE_TYPE])
+        doubtful = statuses.may_be_tickets(self.text[BARE_TYPE], first_cells)
+        if (rows := self.rows[doubtful & self.keep & ~self.returned]).size:
+            title = self.part.title(BARE_TYPE)
+            raise InputError(
+                f"{self.part.table.name}, row {rows[0]}: {title!r} says 'Return' and nothing is "
+                f"negative, so it may be a refund or a kind of ticket. For refunds, give "
+                f'--status-col "{title}" (status= in Python); for purchases, --status-col "".'
+            )
 
     def _returns_of(self, sales: np.ndarray) -> np.ndarray:
         """Mark the returns of these sales, which would take their money off a second time."""

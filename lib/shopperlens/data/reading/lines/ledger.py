@@ -140,13 +140,14 @@ class Totals:
         self.by_value: dict[str, Census] = defaultdict(Census)  # for each column of text
         self.by_day = np.zeros(DAYS, int)
 
-    def add(self, batch: Clean) -> None:
-        self.lines += len(batch.rows)
-        self.returns += int(batch.returned.sum())
+    def add(self, batch: Clean, times: int = 1) -> None:
+        """Count the lines, or with `times` of -1, take them off again."""
+        self.lines += times * len(batch.rows)
+        self.returns += times * int(batch.returned.sum())
         for name, column in batch.texts.items():
-            self.by_value[name].add(column)
+            self.by_value[name].add(column, times)
         if "time" in batch.numbers:
-            self.by_day += np.bincount(batch.days.clip(0, DAYS - 1), minlength=DAYS)
+            self.by_day += times * np.bincount(batch.days.clip(0, DAYS - 1), minlength=DAYS)
 
 
 class Ledger:

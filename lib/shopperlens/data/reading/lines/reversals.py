@@ -1,61 +1,61 @@
 """Purchases that were undone on the same day, as a slip at the till is."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shopperlens.data.reading.lines.ledger import DAYS, Clean, Store
-from shopperlens.data.tables.counts import places_in
 from shopperlens.data.tables.spellings import folded
+
+_ALIKE = ["visit", "item", "quantity", "amount"]
 
 
 def find_reversals(store: Store) -> dict[int, np.ndarray]:
     """By batch, the lines of purchases and of the returns that undo them.
 
     A pair has the same customer, item, day, quantity and amount, and may lie in different files.
+    Of like purchases, the latest is the first to be undone.
     """
-    returns = _describe((batch, batch.returned) for batch in store)
-    customers = pd.Index(returns["customer"].unique())
-    customer = places_in(customers, pd.Index(returns["customer"])).astype("int64")
-    visits = customer * DAYS + returns["day"].to_numpy()
-    purchases = _describe((batch, _on_visits(batch, customers, visits)) for batch in store)
-
-    alike = list(returns.columns.difference(["batch", "line", "time"]))
-    for lines in (returns, purchases):  # the latest of like purchases is the first to be undone
-        latest_first = lines.sort_values("time", ascending=False, kind="stable")
-        lines["turn"] = latest_first.groupby(alike, dropna=False).cumcount()
-    pairs = returns.merge(purchases, on=[*alike, "turn"], suffixes=(" returned", " bought"))
-    batches = np.append(pairs["batch returned"], pairs["batch bought"])
-    lines = np.append(pairs["line returned"], pairs["line bought"])
-    return {int(batch): lines[batches == batch] for batch in np.unique(batches)}
+    lines = _near_returns(store).sort_values("time", ascending=False, kind="stable")
+    if "item" in lines:
+        codes, items = pd.factorize(lines["item"])
+        lines["item"] = pd.factorize(folded(items))[0][codes]
+    alike = lines.groupby([*lines.columns.intersection(_ALIKE)], dropna=False, sort=False).ngroup()
+    returns = np.bincount(alike, lines["returned"])
+    pairs = np.minimum(returns, np.bincount(alike) - returns)
+    turn = alike.groupby(2 * alike + lines["returned"], sort=False).cumcount()
+    undone = lines[turn < pairs[alike]]
+    return {batch: places.to_numpy() for batch, places in undone.groupby("batch")["line"]}
 
 
-def _on_visits(batch: Clean, customers: pd.Index, visits: np.ndarray) -> np.ndarray:
-    """Mark the purchases of those customers' days, each numbered as customer * DAYS + day."""
-    column = batch.texts["customer"]
-    customer = places_in(customers, pd.Index(column.values.to_pandas()))[column.codes]
-    marked = (customer >= 0) & ~batch.returned
-    own = customer[marked].astype("int64") * DAYS + batch.days[marked]
-    marked[marked] = pd.Index(own).isin(visits)  # by hashing, where numpy would sort
-    return marked
+def _near_returns(store: Store) -> pd.DataFrame:
+    """A row for each line of a customer's day that has a return."""
+    names: list[pa.Array] = []
+    days = []
+    for batch in store:
+        returns = batch.only(batch.returned)
+        names.append(returns.texts["customer"].values.take(returns.texts["customer"].codes))
+        days.append(returns.days)
+    coded = pa.concat_arrays(names).dictionary_encode()
+    visits = pa.array(coded.indices.to_numpy().astype("int64") * DAYS + np.concatenate(days))
+
+    tables = []
+    for place, batch in enumerate(store):
+        column = batch.texts["customer"]
+        customer = pc.index_in(column.values, coded.dictionary).fill_null(-1).cast(pa.int64())
+        visit = customer.to_numpy()[column.codes] * DAYS + batch.days
+        near = pc.is_in(pa.array(visit), visits).to_numpy(zero_copy_only=False)
+        where = {"batch": np.full(near.sum(), place), "line": np.flatnonzero(near)}
+        tables.append(pa.table(where | {"visit": visit[near]} | _describe(batch.only(near))))
+    return pa.concat_tables(tables).to_pandas()
 
 
-def _describe(marked: Iterable[tuple[Clean, np.ndarray]]) -> pd.DataFrame:
-    """A row for each marked line: where it is, and what a reversal must match."""
-    frames = []
-    for place, (whole, lines) in enumerate(marked):
-        batch = whole.only(lines)
-        frame = pd.DataFrame({"batch": place, "line": np.flatnonzero(lines), "day": batch.days})
-        frame["time"] = batch.numbers.get("time", 0)
-        frame["customer"] = batch.texts["customer"].series()
-        if item := batch.texts.get("item"):
-            frame["item"] = item.series()
-        for role in {"quantity", "amount"} & {*batch.numbers}:
-            frame[role] = np.abs(batch.numbers[role]).round(3)
-        frames.append(frame)
-    found = pd.concat(frames, ignore_index=True)
-    if "item" in found:
-        codes, items = pd.factorize(found["item"])
-        found["item"] = folded(items)[codes]
+def _describe(batch: Clean) -> dict[str, np.ndarray | pa.Array]:
+    found = {"returned": batch.returned, "time": batch.numbers.get("time", batch.days)}
+    if item := batch.texts.get("item"):
+        found["item"] = item.values.take(item.codes)
+    for role in ("quantity", "amount"):
+        if role in batch.numbers:
+            found[role] = np.abs(batch.numbers[role]).round(3)
     return found

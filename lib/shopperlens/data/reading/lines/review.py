@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shopperlens.data.reading.lines.cleaning import GUESTS, RETURNED
-from shopperlens.data.reading.lines.ledger import DAYS, Clean, Ledger, Totals
+from shopperlens.data.reading.lines.ledger import DAYS, Clean, Ledger
 from shopperlens.data.reading.lines.reversals import find_reversals
 from shopperlens.data.reading.people import nobody
 from shopperlens.data.tables.days import usual_days
@@ -44,11 +44,9 @@ def review(ledger: Ledger, keep: Sequence[str], opted_out: Sequence[str]) -> Non
             f"Names merged with a commoner spelling, such as another letter case: {merged:,}."
         )
     if totals.returns or any(vars(found).values()):
-        ledger.totals = Totals()
         for place, batch in enumerate(ledger.store):
             if (mended := _mend(batch, place, found, ledger)) is not batch:
                 ledger.store.replace(place, mended)
-            ledger.totals.add(mended)
 
 
 def _real_days(lines: np.ndarray, keep_strays: bool) -> tuple[int, int] | None:
@@ -78,9 +76,15 @@ def _mend(batch: Clean, place: int, found: Findings, ledger: Ledger) -> Clean:
     refunded = batch.numbers["amount"] < 0 if "amount" in batch.numbers else np.False_
     drop(RETURNED, batch.returned & ~refunded)
 
+    if not keep.all():
+        ledger.totals.add(batch.only(~keep), times=-1)
     batch = batch.only(keep)
-    respelled = {name: batch.texts[name].rename(rarer) for name, rarer in found.spellings.items()}
-    return replace(batch, texts=batch.texts | respelled) if respelled else batch
+    for name, rarer in found.spellings.items():
+        respelled = batch.texts[name].rename(rarer)
+        ledger.totals.by_value[name].add(batch.texts[name], times=-1)
+        ledger.totals.by_value[name].add(respelled)
+        batch = replace(batch, texts=batch.texts | {name: respelled})
+    return batch
 
 
 def _stray_reason(ledger: Ledger, day: int) -> str:

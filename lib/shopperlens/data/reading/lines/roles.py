@@ -28,6 +28,7 @@ from shopperlens.data.tables.titles import names_birth, plain
 Roles = dict[str, int]  # each role's place in the header
 MARKS = ("status", "kind", "cancelled")  # a table may have several columns of each
 CONTEXT = "context:"
+BARE_TYPE = "kind:type"  # a column that may describe the line, or the product
 _A_DATE = rf"({DATE_LIKE}).*|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _NOT_OF_THE_SALE = r".*(join|since|sign(ed)?up|regist|enrol|expir|bestbefore|useby|valid).*"
 _SALUTATION = r"(?i)(mrs?|ms|miss|mx|dr|herr|frau|mme|m|sra?)\.?"
@@ -67,8 +68,11 @@ def assign(table: Table, options: Options, earlier: Mapping[str, str]) -> Roles:
 
 def marks(table: Table, options: Options, taken: Iterable[int]) -> Roles:
     """The columns that may mark a line as no sale. Each file of an export has its own."""
-    if options.status is not None:
-        return {"status:named": locate(table, options.status, "status")} if options.status else {}
+    if options.status == "":
+        return {}
+    if options.status:
+        mark = "kind" if fits(plain(options.status), USUAL_NAMES["kind"]) else "status"
+        return {f"{mark}:named": locate(table, options.status, "status")}
     return {
         f"{mark}:{name}": place
         for place, name in enumerate(map(plain, table.header))

@@ -8,6 +8,7 @@ import numpy as np
 from shopperlens.data.reading.values.cells import Column
 
 _RETURNED = r"refund(ed)?|return(ed)?|retoure?|remboursée?"
+_SOLD = r"(sale|sold|purchase|order|invoice|payment|charge|verkauf|kauf|vente|achat|venta|compra)s?"
 _CANCELLED = (
     r"cancell?ed|cancell?ation|void(ed)?|storn(o|iert)|annulée?|cancelad[oa]|anulad[oa]|annullato"
     r"|geannuleerd"
@@ -38,6 +39,13 @@ def judge(role: str, column: Column) -> Marks:
     if mark == "kind":
         return Marks(unpaid, cancelled, returned)
     return Marks(unpaid, cancelled | returned, none)
+
+
+def may_be_tickets(column: Column, first_cells: list[str]) -> np.ndarray:
+    """Mark each `Return` in a `Type` that names no sale: it may be a product, as `Single` is."""
+    if column.matches(_SOLD).any() or any(re.fullmatch(_SOLD, c.lower()) for c in first_cells):
+        return np.zeros(len(column.codes), bool)
+    return column.matches("return|retour")
 
 
 def _says(column: Column, words: str) -> np.ndarray:

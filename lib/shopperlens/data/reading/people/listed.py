@@ -1,11 +1,13 @@
 """Which cells of an opt-out list name its customers. If that is uncertain, the run stops."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
@@ -33,10 +35,33 @@ class Customers:
     other_titles: Sequence[str] = ()
 
     def matching(self, listed: Sequence[str]) -> pd.Index:
-        """Those listed. An entry that is not there as typed matches in any case or padding."""
+        """Those listed. An entry that is not there as typed matches in any case or padding, and
+        a person's name in any order of its words."""
         entries = pd.Index(listed, dtype="str")
         absent = entries[~within(entries, self.ids)]
-        return self.ids[within(self.ids, entries) | within(self.loose_ids, loose(absent))]
+        found = within(self.ids, entries) | within(self.loose_ids, loose(absent))
+        if "name" in self.kinds:
+            names = {words_of(name) for name in absent if not has_id(name)} - {frozenset()}
+            found |= np.array([words in names for words in self.words], bool)
+        return self.ids[found]
+
+    def namesake(self, entry: str) -> bool:
+        """Whether a name is part of a customer's, or theirs part of it, as `A. Lee` is."""
+        own = words_of(entry)
+        sharing = {words for word in own for words in self._by_word.get(word, [])}
+        return any(_abbreviates(own, words) or _abbreviates(words, own) for words in sharing)
+
+    @cached_property
+    def words(self) -> list[frozenset[str]]:
+        return [*map(words_of, self.ids.tolist())]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[frozenset[str]]]:
+        names = defaultdict(list)
+        for words in self.words:
+            for word in words:
+                names[word].append(words)
+        return names
 
     @cached_property
     def loose_ids(self) -> pd.Index:
@@ -69,6 +94,16 @@ class Entries:
 def ids_in(cell: str) -> list[str]:
     """The cell's ID, or the addresses inside one such as `Ann <ann@shop.com>`."""
     return [tidy_id(name) for name in re.findall(_ADDRESS, cell) or [cell]]
+
+
+def words_of(name: str) -> frozenset[str]:
+    """The words of a name, in no order, letter case or accent."""
+    return frozenset(map(plain, re.split(r"[\s,.;-]+", name))) - {""}
+
+
+def _abbreviates(short: frozenset[str], full: frozenset[str]) -> bool:
+    """Whether each word of one name is in the other, whole or as its initial."""
+    return short <= full | {word[0] for word in full}
 
 
 def kind_of_id(name: str) -> str:

@@ -16,6 +16,7 @@ from shopperlens.data.reading.people.listed import (
     has_id,
     ids_in,
     kind_of_id,
+    words_of,
 )
 from shopperlens.data.reading.people.nobody import LOST_DIGITS_REMEDY
 from shopperlens.data.reading.record import Exclude, Options
@@ -81,6 +82,7 @@ def opted_out(exclude: Exclude, column: str | None, customers: Customers) -> tup
         lists = [("The opt-out list", Entries("", {row: c for row, c in cells.items() if c}))]
     for name, entries in lists:
         _refuse_unusable(name, entries, customers)
+        _refuse_namesakes(name, entries, customers)
         if not column and plain(entries.title) != plain(customers.title):
             _refuse_foreign(name, entries, customers)
     listed = {name for _, entries in lists for name in entries.ids}
@@ -102,6 +104,23 @@ def _refuse_unusable(name: str, entries: Entries, customers: Customers) -> None:
                 f"{name}, row {row}: it names a customer by {kind}, and {customers.title!r} by "
                 f"{' or '.join(sorted(customers.kinds))}, so they could not be left out. List them "
                 "as that column does."
+            )
+
+
+def _refuse_namesakes(name: str, entries: Entries, customers: Customers) -> None:
+    """Refuse a name that matches nobody, but may be a customer's written shorter or longer."""
+    if "name" not in customers.kinds:
+        return
+    found = customers.matching(entries.ids)
+    matched, as_ids = {*map(words_of, found)}, {*loose(found)}
+    cells = pd.Series(entries.cells, dtype="str")
+    for (row, cell), as_id in zip(cells.items(), loose(pd.Index(cells)), strict=True):
+        absent = words_of(cell) not in matched and as_id not in as_ids
+        if absent and not has_id(cell) and customers.namesake(cell):
+            raise InputError(
+                f"{name}, row {row}: no customer has just that name, but one has a longer or "
+                f"shorter form of it. Write it as {customers.title!r} does, or remove the row if "
+                "it is someone else."
             )
 
 

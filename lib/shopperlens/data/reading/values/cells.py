@@ -147,10 +147,10 @@ class Census:
     def __init__(self) -> None:
         self.parts: list[pa.Table] = []
 
-    def add(self, column: Column) -> None:
-        lines = np.bincount(column.codes, minlength=len(column.values))
+    def add(self, column: Column, times: int = 1) -> None:
+        lines = times * np.bincount(column.codes, minlength=len(column.values))
         table = pa.table({"value": column.values, "lines": lines})
-        self.parts.append(table.filter((lines > 0) & flags(pc.not_equal(column.values, ""))))
+        self.parts.append(table.filter((lines != 0) & flags(pc.not_equal(column.values, ""))))
         if len(self.parts) > 16:  # to bound the memory
             self.total()
 
@@ -160,7 +160,7 @@ class Census:
         if len(self.parts) > 1:
             coded = table["value"].combine_chunks().dictionary_encode()
             lines = np.bincount(coded.indices.to_numpy(), table["lines"].to_numpy()).astype(int)
-            table = pa.table({"value": coded.dictionary, "lines": lines})
+            table = pa.table({"value": coded.dictionary, "lines": lines}).filter(lines != 0)
             self.parts = [table]
         return pd.Series(table["lines"].to_numpy(), pd.Index(table["value"].to_pandas()))
 
