@@ -136,6 +136,7 @@ stages:
         - lib/shopperlens/data/tables
         - lib/shopperlens/study/stages
         - lib/shopperlens/rhythms
+        - lib/shopperlens/study/rhythms
       params:
         - datasets.${key}
         - device
@@ -211,14 +212,41 @@ stages:
     outs:
       - results/complete_journey/09_report.ipynb: *kept
       - results/complete_journey/09_report: *kept
+      - figures/complete_journey/09_report: *kept
+
+  10_habits:
+    foreach: ${datasets}
+    do:
+      cmd: python -m shopperlens.study.stages.run notebooks/10_habits.ipynb ${key}
+      deps:
+        - notebooks/10_habits.ipynb
+        - results/${key}/01_data_prep/metrics.json
+        - results/${key}/06_ntf_rank
+        - results/${key}/07_clusters
+        - lib/shopperlens/common
+        - lib/shopperlens/data/tables
+        - lib/shopperlens/study/stages
+        - lib/shopperlens/rhythms
+        - lib/shopperlens/study/rhythms
+      params:
+        - datasets.${key}
+        - seed
+        - habits
+      outs:
+        - results/${key}/10_habits.ipynb: *kept
+        - results/${key}/10_habits: *kept
+        - figures/${key}/10_habits: *kept
 
 metrics:  # the headline ones; every stage keeps a metrics.json that `dvc metrics show FILE` prints
   - results/complete_journey/03_etna/metrics.json
   - results/complete_journey/06_ntf_rank/metrics.json
   - results/complete_journey/08_recommended_model/metrics.json
+  - results/complete_journey/10_habits/metrics.json
+  - results/ta_feng/10_habits/metrics.json
   - results/mvp/03_etna/metrics.json
   - results/mvp/08_recommended_model/metrics.json
 
 plots:
   - figures/complete_journey
   - figures/mvp
+  - figures/ta_feng

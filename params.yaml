@@ -9,11 +9,15 @@ datasets:
     source: constraints.txt  # what DVC watches: this file locks the package that holds the data
     paper_item: type  # the column that the papers' models take as items
 
-# Data that must be fetched first has a pipeline of its own: `python run.py mvp`.
+# Data that must be fetched first has a pipeline of its own: `python run.py mvp`, or `ta_feng`.
 fetched:
   mvp:
     loader: mvp
     source: data/mvp
+  ta_feng:
+    loader: ta_feng
+    source: data/ta_feng
+    paper_item: subclass
 
 splits:
   folds: 5
@@ -62,7 +66,7 @@ recommended:
 rank:
   measure: lines  # lines, visits, quantity or amount
   first_day: Monday
-  max_rank: 6
+  max_rank: 7
   restarts: 20
   bootstraps: 100
   paper_rank: 3  # the rank at which the paper reads its components
@@ -73,3 +77,7 @@ clusters:
   paper_k: 5
   top: 0.1  # the share of customers who represent a rhythm
   k: null  # a number of segments to use in place of the rule's
+
+habits:
+  later: 0.25  # the share of the days, at the end, on which every model is scored
+  ranks: [2, 3, 6]  # of the rival factorisations, which are each given their best in hindsight

@@ -5,6 +5,8 @@ python run.py test            run every check
 python run.py lab             open JupyterLab
 python run.py mvp [SOURCE]    fetch the ETNA authors' data and run the study on it;
                               SOURCE is a folder or a git URL, and --commit may follow it
+python run.py ta_feng [FILE]  fetch the Ta-Feng receipts and run the study on them
+python run.py gpu             run the CUDA tests, then time the study on a GPU beside the CPU
 python run.py bench           time the library beside its peers
 python run.py spark           run the tests on a local Spark cluster (needs Java)
 python run.py lock            renew the versions in constraints.txt
@@ -30,6 +32,11 @@ STEPS = {
     ],
     "lab": ["jupyterlab notebooks"],
     "mvp": ["shopperlens.study.datasets.mvp", "dvc repro --force pipelines/mvp/dvc.yaml"],
+    "ta_feng": [
+        "shopperlens.study.datasets.ta_feng",
+        "dvc repro --force pipelines/ta_feng/dvc.yaml",
+    ],
+    "gpu": ["pytest tests -k cuda", "benchmarks gpu"],
     "bench": ["benchmarks"],
     "spark": ["pytest tests -m spark"],
     "lock": [  # for every system and every Python from 3.11, with as few differences as can be
@@ -60,14 +67,14 @@ def install(extras: str) -> None:
 
 
 def main(command: str = "study", *arguments: str) -> None:
-    if command not in STEPS or (arguments and command not in ("mvp", "bench", "lab")):
+    if command not in STEPS or (arguments and command not in ("mvp", "ta_feng", "bench", "lab")):
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything is installed
         sys.exit("shopperlens needs Python 3.11 or later.")
     install(f"study,dev,{command}" if command in ("bench", "spark") else "study,dev")
     if not (ROOT / ".git").exists():  # a zip download
         module("dvc", "config", "--local", "core.no_scm", "true")
-    arguments = tuple(str(Path(a).resolve()) if Path(a).is_dir() else a for a in arguments)
+    arguments = tuple(str(Path(a).resolve()) if Path(a).exists() else a for a in arguments)
     first, *others = STEPS[command]
     module(*first.split(), *arguments)
     for step in others:

@@ -41,6 +41,7 @@ def folder(tmp_path_factory):
 LEFT_BY_EXAMPLES = {
     "README.md": lambda made: made["model"].quality_.loc["Gender", "learned"],
     "contributing.md": lambda made: made["guesses"]["Gender"].nunique() == 2,
+    "habits.md": lambda made: made["chances"].between(0.5, 1).all(),
     "reference.md": lambda made: len(made["probabilities"]) == len(made["members"]) == 400,
     "report.md": lambda made: made["customers"]["Gender source"].eq("declared").sum() == 300,
     "rhythms.md": lambda made: made["segments"].names == ["Wednesday", "Saturday"],
@@ -115,7 +116,7 @@ def tuned_etna_is_best_and_steady():
 
 
 def the_papers_three_days_appear():
-    profiles = pd.read_csv(ROOT / "results/complete_journey/06_ntf_rank/profiles.csv")
+    profiles = pd.read_csv(ROOT / "results/complete_journey/06_ntf_rank/paper_profiles.csv")
     weekday, saturday, sunday = profiles[:7].idxmax()
     return weekday < 5 and (saturday, sunday) == (5, 6)
 

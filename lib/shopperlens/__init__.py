@@ -22,6 +22,8 @@ _HOMES = {
     "SEP": "demographics.neural.models",
     "ETN": "demographics.neural.models",
     "ETNA": "demographics.neural.models",
+    "HabitModel": "rhythms.habits.model",
+    "VisitForecast": "rhythms.forecast.model",
     "weekly_tensor": "rhythms.tensor",
     "rank_sweep": "rhythms.factorisation.sweep",
     "choose_rank": "rhythms.factorisation.rank",

@@ -92,10 +92,10 @@ def _report(flags: argparse.Namespace) -> None:
         raise InputError("Name the receipts, or give --example.")
     from shopperlens.data.reading.people.choosing import USUAL
     from shopperlens.report import inputs
-    from shopperlens.report.page.layout import PAGE
+    from shopperlens.report.outputs import PAGE
     from shopperlens.report.writing import write_report
 
-    names = ("out", "members_id", "members_sheet", "measure", "first_day", "confidence", "device")
+    names = ("out", "members_id", "members_sheet", "first_day", "confidence", "device")
     settings = {name: getattr(flags, name) for name in names}
     if flags.attribute:  # '' leaves out the usual ones
         usual = [] if "" in flags.attribute else [USUAL]
@@ -113,8 +113,22 @@ def _score(flags: argparse.Namespace) -> None:
     reading = reading_options(flags) | {
         "members_id": flags.members_id,
         "members_sheet": flags.members_sheet,
+        "history": flags.history,
     }
     print(write_scores(flags.folder, flags.receipts, flags.demographics, flags.out, **reading))
+
+
+def _list(flags: argparse.Namespace) -> None:
+    from shopperlens.report.listing import write_list
+
+    names = ("folder", "out", "where", "top", "scores", "exclude", "exclude_col")
+    print(write_list(**{name: getattr(flags, name) for name in names}))
+
+
+def _count(text: str) -> int:
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
 
 
 def _probability(text: str) -> float:
@@ -136,12 +150,22 @@ def _add_files(parser: argparse.ArgumentParser, out: str, meaning: str) -> None:
 def _add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the analysis", "The first choice is the default.").add_argument
     days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-    measures = ["lines", "visits", "quantity", "amount"]
-    add("--measure", choices=measures, default="lines", help="what the rhythms count")
     add("--first-day", choices=days, default="Monday", type=str.title, help="of the week")
     meaning = "leave an attribute unknown below this probability (default: 0)"
     add("--confidence", metavar="P", type=_probability, default=0.0, help=meaning)
     add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where models are fitted")
+
+
+def _add_list_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=Path, help="a folder that report wrote")
+    add("--out", metavar="FILE", type=Path, required=True, help="the CSV or Parquet file to write")
+    meaning = "an attribute, segment or stage and its values, as age=19-34,35-44; repeat for more"
+    add("--where", metavar="NAME=VALUES", action="append", default=[], help=meaning)
+    add("--top", metavar="N", type=_count, help="how many (default: all who are likelier than not)")
+    add("--scores", metavar="FILE", type=Path, help="a later table that score wrote, to list from")
+    for name in ("exclude", "exclude_col"):
+        add(f"--{name.replace('_', '-')}", metavar=_OPTIONS[name][0], help=_OPTIONS[name][1])
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -174,7 +198,11 @@ def _parser() -> argparse.ArgumentParser:
     score = command("score", _score, "apply a report's models to later receipts, read the same way")
     score.add_argument("folder", metavar="DIR", type=Path, help="a folder that report wrote")
     _add_files(score, "FILE", "the CSV or Parquet file to write")
+    meaning = "score these receipts alone, without the report's own"
+    score.add_argument("--no-history", dest="history", action="store_false", help=meaning)
     add_reading_flags(score)
+
+    _add_list_flags(command("list", _list, "write the customers likeliest to meet some conditions"))
     return parser
 
 

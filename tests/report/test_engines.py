@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 
 import shopperlens as sl
 from shopperlens.report import engines
+from shopperlens.rhythms.visits import Visits
 
 ZONE = "Asia/Tokyo"  # of the engines' sessions: far from UTC, so that a slip moves days
 
@@ -66,8 +67,14 @@ def test_fits_and_transforms_match(into_engine, tables, models):
     expected = models.demographics.predict_proba(receipts)
     fitted = sl.DemographicModel().fit(lines, demographics)
     assert_frame_equal(fitted.predict_proba(lines), expected, atol=1e-6)
-    rhythms = models.segments.rhythms
+    rhythms = sl.rank_sweep(sl.weekly_tensor(receipts), [2], restarts=2).best(2)
     assert_frame_equal(rhythms.transform(lines), rhythms.transform(receipts))
+    habits, forecast = sl.HabitModel().fit(lines), sl.VisitForecast().fit(lines)
+    assert_frame_equal(habits.table, models.segments.table)
+    assert_frame_equal(
+        habits.predict_proba(lines, "hour"), models.segments.predict_proba(receipts, "hour")
+    )
+    assert_frame_equal(forecast.outlook(lines), models.forecast.outlook(receipts))
 
 
 @pytest.mark.parametrize("zone", [None, ZONE])
@@ -89,6 +96,7 @@ def test_a_day_whose_midnight_is_skipped_keeps_its_lines(into_engine, request):
             lambda: lines.sparkSession.conf.set("spark.sql.session.timeZone", ZONE)
         )
     assert sl.weekly_tensor(lines).values.tolist() == [[[1, 1]] * 7]
+    assert Visits.of(lines).hour.tolist() == [12] * 14
 
 
 def test_declared_values_of_nobody_are_refused(into_engine, tables, models):

@@ -1,5 +1,8 @@
 import csv
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -21,7 +24,9 @@ def test_every_customer_has_a_row_that_says_where_each_value_is_from(tables, mod
     expected = models.demographics.predict_proba(receipts, demographics)["gender"]
     assert table["gender"][:240].tolist() == expected.idxmax(axis=1).tolist()
     assert table["gender probability"][:240].tolist() == expected.max(axis=1).round(4).tolist()
-    assert table.filter(like=" share").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-3)
+    assert table.filter(like="age=").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-3)
+    assert table["gender=F probability"][:240].tolist() == expected["F"].round(4).tolist()
+    assert table.columns.tolist() == models.schema.names[1:]
 
 
 def test_what_was_not_learned_is_not_inferred(tables, models):
@@ -31,7 +36,7 @@ def test_what_was_not_learned_is_not_inferred(tables, models):
 
 
 def test_below_the_confidence_a_value_is_unknown(tables, models):
-    table = Models(**vars(models) | {"confidence": 0.7}).score(tables[0])
+    table = replace(models, confidence=0.7).score(tables[0])
     sure = models.score(tables[0])["age probability"] >= 0.7
     assert 0 < sure.mean() < 1
     assert table["age"].notna().equals(sure)
@@ -58,12 +63,12 @@ def test_an_attribute_cannot_take_another_column_s_name(tables, models):
     ("change", "reason"),
     [
         (lambda lines: lines.drop(columns="time"), "no dates"),
-        (lambda lines: lines[lines["time"] < "2024-01-10"], "two whole weeks"),
+        (lambda lines: lines[lines["time"] < "2024-01-08"], "from week to week"),
         (lambda lines: lines[lines["customer"] < "c00009"], "at least 10 customers"),
     ],
 )
-def test_rhythms_are_skipped_with_the_reason(tables, change, reason):
-    fit = fitting.fit_segments(change(tables[0]))
+def test_habits_are_skipped_with_the_reason(tables, change, reason):
+    fit = fitting.fit_all(change(tables[0]), None).when
     assert fit.fitted is None
     assert reason in fit.notes[0]
 
@@ -100,9 +105,21 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert not has_columns(path, ["customer", "name"])
 
 
-def test_rhythms_do_not_depend_on_where_the_search_stopped(tables, models):
-    other = fitting.fit_segments(tables[0], seed=1).fitted
-    assert_frame_equal(other.rhythms.profiles, models.segments.rhythms.profiles, rtol=0, atol=1e-7)
+def test_a_later_batch_is_foretold_from_the_end_of_all_the_receipts(tables, models):
+    later = tables[0][:1].assign(customer="new", time=pd.Timestamp("2024-05-01"))
+    receipts = pd.concat([tables[0], later])
+    expected = models.forecast.predict_proba(receipts, "2024-05-01").round(4)
+    assert models.score(receipts)["visit chance"].tolist() == expected.tolist()
+
+
+def test_fitting_and_scoring_need_no_gpl_package():
+    code = """
+import sys; sys.modules["kmedoids"] = None
+import tempfile, shopperlens as sl, planted_shop
+with tempfile.TemporaryDirectory() as out:
+    assert len(sl.write_report(planted_shop.shop()[0], out=out).models.segments.names) == 2
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True)
 
 
 def test_declared_values_of_nobody_or_of_nothing_are_refused(tables, models):
@@ -118,7 +135,7 @@ def test_a_save_that_fails_leaves_the_old_folder_whole(tables, models, tmp_path,
     models.save(tmp_path)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     other = replace(models, demographics=sl.DemographicModel(seed=1).fit(*tables))
-    monkeypatch.setattr(sl.Segments, "save", lambda *_: 1 / 0)
+    monkeypatch.setattr(sl.HabitModel, "save", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         other.save(tmp_path)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before

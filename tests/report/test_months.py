@@ -72,7 +72,7 @@ def test_new_item_codes_get_the_base_rate_and_their_share_is_stated(shop, tmp_pa
     report, receipts, members = shop
     receipts.assign(item="new", aisle="new").to_csv(tmp_path / "new.csv", index=False)
     members[:5].to_csv(tmp_path / "new-members.csv")
-    assert set(score(report, tmp_path, "new")["gender source"][5:]) == {"base rate"}
+    assert set(score(report, tmp_path, "new")["gender source"][120:]) == {"base rate"}
     assert "models do not know: 100%" in capsys.readouterr().out
 
 

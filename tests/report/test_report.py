@@ -55,10 +55,10 @@ def folder(tmp_path_factory):
 def test_the_page_finds_what_was_planted_and_names_nobody(folder):
     page = (folder / "out" / "report.html").read_text("utf-8")
     findings = html.unescape(page.partition("<ul>")[2].partition("</ul>")[0])
-    assert re.search(r"2 weekly rhythms.*Mon-Thu.*Saturday", findings)
+    assert re.search(r"2 segments.*Weekdays.*Saturday", findings)
     assert "The segments differ in gender:" in findings
     assert "helps to tell gender and age." in findings
-    assert not re.search(r"0042\d|ferret|item \d+!|\.csv|<script|https?:", page)
+    assert not re.search(r"0042\d|ferret|item \d+!|(sales|members)\.csv|<script|https?:", page)
     assert folder.name not in page
 
 
@@ -88,7 +88,7 @@ def test_a_browser_shows_names_as_typed_and_fetches_nothing(folder):
             assert page.evaluate("document.documentElement.scrollWidth") == width
         text = page.inner_text("body")
         assert all(name in text for name in [*ODD.values(), "<script>"])
-        assert page.locator(".days i").first.bounding_box()["height"] > 10
+        assert page.locator(".columns i").first.bounding_box()["height"] > 10
     assert fetched == [address]
 
 

@@ -40,7 +40,7 @@ def test_it_reads_as_the_report_did(tables, models):
     assert score() == 0
     month = tables[0][tables[0]["time"].between("2024-02-02", "2024-02-12")]
     expected = models.score(month[month["customer"] < "c00020"]).drop("c00001")
-    for column in ("segment", "Saturday share", "gender probability"):
+    for column in ("segment", "visit chance", "gender probability"):
         assert scored()[column].to_dict() == expected[column].to_dict()
 
 

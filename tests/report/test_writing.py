@@ -17,14 +17,14 @@ def test_paths_and_frames_give_the_same_report(tables, tmp_path, monkeypatch):
     tables[0].to_csv("sales.csv", index=False)
     tables[1].to_csv("members.csv")
     report = sl.write_report("sales.csv", "members.csv", out="paths", context=["aisle"])
-    assert not list(tmp_path.rglob("*.parquet"))
+    assert not list((tmp_path / "scratch").iterdir())
 
     receipts = sl.read_receipts("sales.csv", context=["aisle"])
     sl.write_report(receipts, sl.read_demographics("members.csv"), out="frames")
     from_paths, from_frames = (pd.read_csv(f"{out}/customers.csv") for out in ("paths", "frames"))
     assert_frame_equal(from_frames, from_paths)
     assert from_paths["segment"].tolist() == report.customers["segment"].tolist()
-    assert "2 weekly rhythms" in repr(report)
+    assert "2 segments: Weekdays" in repr(report)
 
 
 def test_a_frame_gives_only_usual_attributes_unless_others_were_asked_for(tables, tmp_path):

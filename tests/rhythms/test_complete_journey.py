@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import shopperlens as sl
+from planted_habits import shuffled_within_weeks
 from planted_rhythms import scatter_visits
 from shopperlens.data import complete_journey
 from shopperlens.rhythms.segmentation.clustering import variance_explained
@@ -36,10 +37,22 @@ def test_the_best_errors(tensor, solver, seed):
 
 def test_three_rhythms_and_segments_that_are_not_about_volume(receipts, tensor):
     rhythms = sl.choose_rank(tensor, restarts=2, bootstraps=2, seed=1).rhythms
-    assert rhythms.names == ["Mon-Fri", "Saturday", "Sunday"]
-    np.testing.assert_allclose(rhythms.volume_shares, [0.53, 0.28, 0.19], atol=0.005)
+    assert rhythms.names == ["Mon-Fri", "Fri-Sat", "Sat-Sun"]
+    assert rhythms.weeks.max(axis=None) < 0.03
     members = sl.segment(rhythms, receipts).assign(receipts)
     assert variance_explained(np.log(tensor.matrix.sum(axis=1)), members["segment"]) < 0.1
+
+
+def test_the_paper_s_three_components(tensor):
+    rhythms = sl.rank_sweep(tensor, [3]).best(3)
+    assert rhythms.names == ["Mon-Fri", "Saturday", "Sunday"]
+    np.testing.assert_allclose(rhythms.volume_shares, [0.53, 0.28, 0.19], atol=0.005)
+
+
+def test_customers_shuffled_within_weeks_have_no_habits(receipts):
+    lines = shuffled_within_weeks(receipts, seed=1)
+    assert sl.HabitModel().fit(lines).names == ["Everyone"]
+    assert sl.choose_rank(sl.weekly_tensor(lines), restarts=1, bootstraps=1).rank == 1
 
 
 def test_visits_moved_to_random_days_have_no_rhythm(tensor):

@@ -68,6 +68,19 @@ def test_a_report_scores_a_later_month(flags, answer):
     assert_frame_equal(pd.read_csv("scores.csv"), pd.read_csv(f"answers/{answer}.csv"), atol=2e-4)
 
 
+def test_an_older_folder_says_what_it_lacks(capsys):
+    older = not Path("answers/list.csv").exists()
+    assert main(["score", "report", "month.csv", "--out", "scores.csv"]) == 0
+    assert ("has no history" in capsys.readouterr().out) == older
+    assert main(["list", "report", "--where", "gender=F", "--top", "50", "--out", "l.csv"]) == older
+    assert older or pd.read_csv("l.csv").equals(pd.read_csv("answers/list.csv"))
+
+
+def test_a_folder_that_is_saved_again_gives_the_same_table(receipts, members):
+    sl.load_models("saved").save("again")
+    assert_answer(sl.load_models("again").score(receipts, known=members), "saved")
+
+
 def test_a_new_report_may_replace_it():
     assert main(["report", "year.csv", "--customer-col", "Who", "--out", "report"]) == 0
     assert not Path("report/demographics.shopperlens").exists()

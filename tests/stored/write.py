@@ -2,7 +2,7 @@
 
 Run it once for each new format, with the code that writes that format:
 
-    PYTHONPATH=tests python tests/stored/write.py tests/stored/format-2.zip
+    PYTHONPATH=tests python tests/stored/write.py tests/stored/format-3.zip
 """
 
 import shutil
@@ -62,6 +62,7 @@ def write_folders(receipts, members):
     for command in (
         "report year.csv --demographics members.csv --customer-col Who --context-col aisle "
         "--attribute pet --out report",
+        "list report --where gender=F --top 50 --out answers/list.csv",
         "score report month.csv --out answers/month.csv",
         "score report month.csv --demographics members.csv --out answers/declared.csv",
     ):

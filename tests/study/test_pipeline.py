@@ -17,7 +17,7 @@ from made_up_mvp import write_mvp
 from planted_shoppers import shoppers
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-STUDY = NOTEBOOKS[:8]
+STUDY = [notebook for notebook in NOTEBOOKS if notebook.stem != "09_report"]
 
 
 def sources(path):
@@ -138,7 +138,7 @@ def test_one_entry_runs_the_whole_study_on_generated_shoppers(project):
 
     assert stale() == []
     assert stale_after_editing("lib/shopperlens/demographics/labels.py") == [2, 3, 4, 5, 8]
-    assert stale_after_editing("lib/shopperlens/rhythms/tensor.py") == [6, 7]
+    assert stale_after_editing("lib/shopperlens/rhythms/tensor.py") == [6, 7, 10]
     assert stale_after_editing("lib/shopperlens/report/writing.py") == []
     assert stale_after_editing("lib/shopperlens/data/reading/values/dates.py") == [1]
     assert stale_after_editing("notebooks/05_attention.ipynb") == [5]

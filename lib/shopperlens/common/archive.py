@@ -14,7 +14,7 @@ import shopperlens
 from shopperlens.common.errors import InputError
 from shopperlens.common.files import replacing
 
-VERSION = 2
+VERSION = 3
 _HEADER = "shopperlens.json"
 _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _BROKEN_STATE = (AttributeError, KeyError, TypeError, ValueError)

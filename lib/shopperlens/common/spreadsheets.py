@@ -22,6 +22,9 @@ def guard(texts: pd.Series, risky: str = FORMULA) -> pd.Series:
     return texts.map(changed).astype("str")
 
 
-def unguard(texts: pd.Series) -> pd.Series:
-    """Undo a `guard` whose pattern also covers texts that start with an apostrophe."""
-    return texts.str.replace(f"{_CELL_START}'", r"\1", regex=True)
+def unguard(texts: pd.Series, risky: str = FORMULA) -> pd.Series:
+    """Undo `guard`. A text that had such an apostrophe of its own loses it, unless `risky` covers
+    apostrophes too."""
+    marked = texts.str.contains("'", regex=False, na=False)
+    place = re.compile(f"{_CELL_START}'(?={risky})")
+    return texts.mask(marked, texts[marked].map(lambda text: place.sub(r"\1", text))).astype("str")

@@ -1,5 +1,8 @@
 """One look for every figure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import matplotlib.pyplot as plt
 import seaborn as sns
 from matplotlib import font_manager
@@ -30,3 +33,11 @@ def use_style() -> None:
             "text.parse_math": False,
         }
     )
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """The theme for one figure, as a block or a decorator. The caller's own comes back after."""
+    with plt.rc_context():
+        use_style()
+        yield

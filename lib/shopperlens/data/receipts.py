@@ -109,11 +109,15 @@ def check_receipts(path: Source, **options: Any) -> Account:
         return _read(path, Store(Path(folder)), **options)
 
 
-def _read(source: Source, store: Store, like: Reading | None = None, **given: Any) -> Account:
-    """Put the clean lines in the store."""
+def _read(
+    source: Source, store: Store, like: Reading | None = None, described: bool = False, **given: Any
+) -> Account:
+    """Put the clean lines in the store; if `described`, with each item's description."""
     earlier = like or Reading()
     unlisted = replace(earlier.options, exclude=None, exclude_col=None)
     export, ledger = Export(source, unlisted.but(**given), earlier), Ledger(store)
+    if described:
+        export.describe_items()
     if store.folder is None:
         refuse_too_large(sum(part.table.size for part in export.parts))
     clean(export, ledger)

@@ -239,4 +239,5 @@ def fit_together(
         draft.items_ = bought.keys[buyers >= min_buyers]
     learned = drafts[0]._learn_together(drafts, baskets, labels)
     for model, draft, state in zip(models, drafts, learned, strict=True):
-        model.__dict__ = {**vars(draft), "learned_": state}
+        draft.learned_ = state
+        model.__dict__ = {**vars(model), **vars(draft)}  # a pipeline keeps marks of its own there

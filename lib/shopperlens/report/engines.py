@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopperlens.data.tables.counts import Lines, Receipts, as_text, encode, within
+from shopperlens.data.tables.counts import Lines, Receipts, as_text, encode, from_polars, within
+from shopperlens.data.tables.days import usual_days
 
 # The most that one fit reads: a laptop can hold it, and more would change a fit little.
 FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000
@@ -26,6 +27,30 @@ def line_counts(receipts: Receipts) -> pd.Series:
     """Every customer's number of lines bought, sorted by customer."""
     counted = Lines(receipts).count(nw.lit(1))
     return pd.Series(counted.matrix.sum(axis=1).astype("int64"), counted.customers)
+
+
+def trading_days(receipts: Receipts) -> pd.DatetimeIndex:
+    """The days with a purchase by a customer, less stray ones. None, if there are no dates."""
+    lines = Lines(receipts)
+    if "time" not in lines.schema:
+        return pd.DatetimeIndex([])
+    lines.require("time")
+    sold = lines.by_shop(lines.day)
+    days = pd.DatetimeIndex(sold.index)
+    if days.empty:
+        return days
+    since = (days - days[0]).days
+    first, last = usual_days(np.bincount(since, sold)) or (0, since[-1])
+    return days[(since >= first) & (since <= last)]
+
+
+def in_memory_if_small(receipts: Receipts) -> Receipts:
+    """Receipts that one fit would read whole are fetched once, and not for every count."""
+    lines = Lines(receipts)
+    small = lines.in_memory or (
+        lines.frame.implementation.is_duckdb() and len(receipts) <= FIT_LINES
+    )
+    return fetch(receipts) if small else receipts
 
 
 def has_any_of(receipts: Receipts, customers: pd.Index) -> bool:
@@ -52,11 +77,21 @@ def sample(lines: pd.Series, seed: int, most: int = FIT_CUSTOMERS) -> pd.Index:
     return drawn.index[drawn.cumsum() - drawn < FIT_LINES].sort_values()
 
 
+def fetch_sample(receipts: Receipts, seed: int) -> tuple[pd.DataFrame, int | None]:
+    """The lines that one fit reads; and the number of their customers, unless that is everyone."""
+    lines = line_counts(receipts)
+    customers = sample(lines, seed)
+    if len(customers) == len(lines):
+        return fetch(receipts), None
+    return fetch(receipts, customers), len(customers)
+
+
 def fetch(receipts: Receipts, customers: pd.Index | None = None) -> pd.DataFrame:
     """The lines of some customers, or of all, in pandas."""
     lines = Lines(receipts, customers)
     if not lines.in_memory:
         return _to_pandas(lines.frame.lazy().collect(backend="pyarrow").to_native())
+    receipts = from_polars(receipts)
     if customers is None:
         return receipts
     rows, names = encode(receipts["customer"])

@@ -1,4 +1,4 @@
-"""Fit each half if the data can support it, in bounded memory however many the lines."""
+"""Fit each model if the data can support it, in bounded memory however many the lines."""
 
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
@@ -14,12 +14,13 @@ from shopperlens.demographics.recommended.self_check import COMPARED, FEW
 from shopperlens.report import engines
 from shopperlens.report.models import Models
 from shopperlens.report.page.privacy import SMALLEST
-from shopperlens.rhythms.factorisation.rank import choose_rank
-from shopperlens.rhythms.segmentation.segmenting import segment
-from shopperlens.rhythms.segmentation.segments import Segments
-from shopperlens.rhythms.tensor import NoWeekdays, TooFewWeeks, weekly_tensor
+from shopperlens.report.tills import TillRule
+from shopperlens.rhythms.forecast.model import VisitForecast
+from shopperlens.rhythms.habits.model import HabitModel
+from shopperlens.rhythms.tensor import TooFewWeeks
 
 Fitted = TypeVar("Fitted")
+OfWhen = TypeVar("OfWhen", HabitModel, VisitForecast)
 
 
 @dataclass(frozen=True)
@@ -30,39 +31,72 @@ class Fit(Generic[Fitted]):
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class Fits:
+    """All that is learned from one shop's tables."""
+
+    who: Fit[DemographicModel]
+    when: Fit[HabitModel]
+    returns: Fit[VisitForecast]
+    tills: TillRule
+    sample: pd.DataFrame  # the lines of the customers, or of some if they are very many
+    sampled: int | None  # the number of those, if they are only some
+
+    def models(
+        self, demographics: pd.DataFrame | None, confidence: float, reading: Reading
+    ) -> Models:
+        """The fits as one thing to score with."""
+        columns = pd.DataFrame() if demographics is None else demographics
+        classes = {str(name): classes_of(values) for name, values in columns.items()}
+        notes = dict.fromkeys([*self.who.notes, *self.when.notes, *self.returns.notes])
+        return Models(
+            self.who.fitted,
+            self.when.fitted,
+            list(classes),
+            confidence,
+            list(notes),
+            replace(reading, classes=classes),
+            self.returns.fitted,
+            self.tills,
+        )
+
+
 def fit_models(
     receipts: Receipts,
     demographics: pd.DataFrame | None = None,
-    measure: str = "lines",
+    *,
     first_day: str = "Monday",
     confidence: float = 0.0,
     seed: int = 0,
     device: str = "auto",
 ) -> Models:
-    """The report's models, from a pandas frame, a DuckDB relation or a Spark data frame.
+    """The report's models, from a pandas or polars frame, a DuckDB relation or a Spark frame.
 
     Each fit reads at most 5 million lines of 200,000 customers, drawn at random above that.
     """
     if demographics is not None:
         demographics = with_bands(aged_for(by_customer(demographics), receipts))
-    who = fit_demographics(receipts, demographics, seed, device)
-    when = fit_segments(receipts, measure, first_day, seed, device)
     reading = Reading(Options(context=Lines(receipts).context))
-    return together(who, when, demographics, confidence, reading)
+    fits = fit_all(receipts, demographics, first_day, seed, device)
+    return fits.models(demographics, confidence, reading)
 
 
-def together(
-    who: Fit[DemographicModel],
-    when: Fit[Segments],
+def fit_all(
+    receipts: Receipts,
     demographics: pd.DataFrame | None,
-    confidence: float,
-    reading: Reading,
-) -> Models:
-    """Both fits as one thing to score with."""
-    columns = pd.DataFrame() if demographics is None else demographics
-    classes = {str(name): classes_of(values) for name, values in columns.items()}
-    notes, reading = [*who.notes, *when.notes], replace(reading, classes=classes)
-    return Models(who.fitted, when.fitted, list(classes), confidence, notes, reading)
+    first_day: str = "Monday",
+    seed: int = 0,
+    device: str = "auto",
+) -> Fits:
+    """Set till cards aside, and fit each model to the other customers."""
+    receipts = engines.in_memory_if_small(receipts)
+    tills = TillRule.of(receipts)
+    people = tills.without_them(receipts)
+    who = fit_demographics(people, demographics, seed, device)
+    sample, sampled = engines.fetch_sample(people, seed)
+    notes = _sampled("Habits and the forecast", sampled)
+    when = fit_when(HabitModel(seed, first_day), sample, notes)
+    return Fits(who, when, fit_when(VisitForecast(seed), sample, notes), tills, sample, sampled)
 
 
 def fit_demographics(
@@ -82,46 +116,27 @@ def fit_demographics(
     if not any((size >= DemographicModel.min_members).sum() > 1 for size in sizes):
         return Fit(None, ["No attribute has two groups to tell apart, so nothing is predicted."])
     others = engines.sample(lines[~declared], seed, COMPARED)
-    drawn = _fetch(receipts, labelled.append(others), lines)
+    wanted = labelled.append(others)
+    drawn = engines.fetch(receipts, wanted if len(wanted) < len(lines) else None)
     model = DemographicModel(seed=seed, device=device).fit(drawn, known)
-    return Fit(model, _sampled("Predictions", len(labelled), declared.sum()))
+    some = len(labelled) if len(labelled) < declared.sum() else None
+    return Fit(model, _sampled("Predictions", some))
 
 
-def fit_segments(
-    receipts: Receipts,
-    measure: str = "lines",
-    first_day: str = "Monday",
-    seed: int = 0,
-    device: str = "auto",
-) -> Fit[Segments]:
-    """As many rhythms as the data supports, and the segments that they give."""
-    if "time" not in Lines(receipts).schema:
-        return Fit(None, ["The receipts have no dates, so there are no rhythms or segments."])
-    lines = engines.line_counts(receipts)
-    customers = engines.sample(lines, seed)
-    drawn = _fetch(receipts, customers, lines)
+def fit_when(model: OfWhen, receipts: pd.DataFrame, notes: list[str]) -> Fit[OfWhen]:
+    """`model`, fitted if the receipts have the dates and the customers for it."""
+    if "time" not in receipts:
+        return Fit(None, ["The receipts have no dates, so nothing is said of visits."])
     try:
-        tensor = weekly_tensor(drawn, measure, first_day)
-    except NoWeekdays as reason:
+        model.fit(receipts)
+    except TooFewWeeks as reason:
         return Fit(None, [str(reason)])
-    except TooFewWeeks:
-        return Fit(None, ["Rhythms need two whole weeks of receipts, and these cover less."])
-    if (tensor.matrix.sum(axis=1) > 0).sum() < SMALLEST:
-        return Fit(None, [f"Rhythms need at least {SMALLEST} customers, and there are fewer."])
-    # Restarts and bootstraps only fill the table of evidence; the choice does not use them.
-    rhythms = choose_rank(tensor, restarts=1, seed=seed, device=device, bootstraps=1).rhythms
-    notes = _sampled("Rhythms", len(customers), len(lines))
-    if len(tensor.dominant_cards):
-        notes.append("Cards that dominate sales, as a till or staff card does, shape no rhythm.")
-    if closed := tensor.closed_weekdays:
-        notes.append(f"Nothing is ever sold on {' or '.join(closed)}.")
-    return Fit(segment(rhythms, drawn, seed=seed), notes)
+    if (engines.line_counts(receipts) > 0).sum() < SMALLEST:
+        return Fit(None, [f"Describing visits needs at least {SMALLEST} customers."])
+    return Fit(model, notes)
 
 
-def _fetch(receipts: Receipts, customers: pd.Index, lines: pd.Series) -> pd.DataFrame:
-    return engines.fetch(receipts, customers if len(customers) < len(lines) else None)
-
-
-def _sampled(what: str, drawn: int, total: int) -> list[str]:
-    note = f"{what} were learned from a random sample of about {round(drawn, -2):,} customers."
-    return [note] if drawn < total else []
+def _sampled(what: str, drawn: int | None) -> list[str]:
+    if drawn is None:
+        return []
+    return [f"{what} were learned from a random sample of about {round(drawn, -2):,} customers."]

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from shopperlens.common.errors import InputError
-from shopperlens.common.files import checksum, move_all
+from shopperlens.common.files import checksum, move_all, replacing
 from shopperlens.data.reading.formats.files import find_files
 
 LEDGER = ".shopperlens-files"  # the checksum and name of each file that the last run wrote
@@ -51,6 +51,17 @@ def publishing(out: Path, names: Sequence[str]) -> Iterator[Path]:
     for draft in out.glob(f"{_DRAFT}*"):
         if not _in_use(draft):  # its run was killed
             shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def revising(out: Path, name: str) -> Iterator[Path]:
+    """Give a draft that takes the place of one of our files, which then still counts as ours."""
+    ledger, before = out / LEDGER, _entry(out / name)
+    with replacing(out / name) as draft:
+        yield draft
+    if ledger.is_file():
+        with replacing(ledger) as draft:
+            draft.write_text(ledger.read_text().replace(before, _entry(out / name)))
 
 
 def _in_use(draft: Path) -> bool:

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+import narwhals as nw
 import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.members import Members
-from shopperlens.data.reading.account import Account
+from shopperlens.data.reading.account import Account, Tally
 from shopperlens.data.reading.formats.files import Source
+from shopperlens.data.reading.lines.roles import DESCRIPTION
+from shopperlens.data.reading.names import roles_named
 from shopperlens.data.reading.people.attributes import tidy_labels
 from shopperlens.data.reading.people.choosing import USUAL
 from shopperlens.data.reading.record import Options, Reading
@@ -29,10 +32,19 @@ def is_clean(receipts: Source) -> bool:
 
 
 def needs_the_reader(receipts: Receipts) -> bool:
-    """A polars frame does, since the models take none; and times in UTC, to ask for the zone."""
-    if isinstance(receipts, pd.DataFrame):
-        return "time" in receipts and str(getattr(receipts["time"].dtype, "tz", "")) == "UTC"
-    return Lines(receipts).frame.implementation.is_polars()
+    """Times in UTC do, so that it asks for the shop's zone."""
+    if not isinstance(receipts, pd.DataFrame) or "time" not in receipts:
+        return False
+    return str(getattr(receipts["time"].dtype, "tz", "")) == "UTC"
+
+
+def described(receipts: Receipts) -> Receipts | None:
+    """The receipts with a copy, as `DESCRIPTION`, of the context column that describes items."""
+    lines = Lines(receipts)
+    titles = [title for title in lines.context if "description" in roles_named([title])]
+    if not titles or "item" not in lines.schema:
+        return None
+    return lines.frame.with_columns(nw.col(titles[0]).alias(DESCRIPTION)).to_native()
 
 
 def is_indexed(demographics: Source) -> bool:
@@ -61,6 +73,14 @@ def account_of(receipts: Receipts) -> Account:
     lines, counts = Lines(receipts), engines.line_counts(receipts)
     account = Account([], {}, int(counts.sum()), {}, len(counts))
     account.reading = Reading(Options(context=lines.context))
-    if "time" in lines.schema and len(days := lines.count(lines.day).keys):
+    nobody = Lines(
+        lines.frame.filter(nw.col("customer").is_null()).with_columns(customer=nw.lit(0))
+    )
+    account.anonymous_lines = int(nobody.count(nw.lit(1)).matrix.sum())
+    if account.anonymous_lines:
+        account.left_out["with no customer"] = Tally(account.anonymous_lines)
+    if "amount" in lines.schema:
+        account.anonymous_spend = float(nobody.count(nw.lit(1), "spend").matrix.sum())
+    if len(days := engines.trading_days(receipts)):
         account.first_date, account.last_date = (str(day.date()) for day in days[[0, -1]])
     return account

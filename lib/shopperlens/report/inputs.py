@@ -14,10 +14,13 @@ from shopperlens.data.members import Members, read_members
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.columns import ColumnDoubt
 from shopperlens.data.reading.formats.files import Source, is_path
-from shopperlens.data.reading.record import Options, Reading
+from shopperlens.data.reading.lines.roles import DESCRIPTION
+from shopperlens.data.reading.people import opt_outs
+from shopperlens.data.reading.people.listed import Customers
+from shopperlens.data.reading.record import Exclude, Options, Reading
 from shopperlens.data.receipts import scan_receipts
 from shopperlens.data.tables.classes import aged_for, with_bands
-from shopperlens.data.tables.counts import Lines, Receipts
+from shopperlens.data.tables.counts import Lines, Receipts, from_polars
 from shopperlens.report import frames
 
 
@@ -29,6 +32,7 @@ class Inputs:
     demographics: pd.DataFrame | None
     account: Account
     members: Members = field(default_factory=lambda: Members(""))
+    described: Receipts | None = None  # the receipts with each item's `DESCRIPTION`, if it has one
 
 
 def example() -> Inputs:
@@ -55,18 +59,41 @@ def read(
     """
     if isinstance(receipts, Inputs):
         return receipts
-    attributes = [attributes] if isinstance(attributes, str) else attributes
-    options = {name: value for name, value in options.items() if value is not None}
-    if frames.is_clean(receipts) and not options and not frames.needs_the_reader(receipts):
-        lines, account = receipts, frames.account_of(receipts)
-    else:
-        if frames.is_clean(receipts):
-            options.setdefault("context", Lines(receipts).context)
-        lines, account = scan_receipts(receipts, scratch=scratch, like=like, **options)
-    if demographics is None or (is_path(demographics) and not demographics):
-        return Inputs(lines, None, account)
+    data = read_receipts(receipts, like, scratch, **options)
+    return with_members(data, demographics, members_id, members_sheet, attributes, like)
 
-    record, customers = account.reading, Lines(lines).customers
+
+def read_receipts(
+    receipts: Source, like: Reading | None, scratch: Path | None, **options: Any
+) -> Inputs:
+    """`read`, for the receipts alone."""
+    options = {name: value for name, value in options.items() if value is not None}
+    receipts = from_polars(receipts)
+    if frames.is_clean(receipts) and not options and not frames.needs_the_reader(receipts):
+        return Inputs(
+            receipts, None, frames.account_of(receipts), described=frames.described(receipts)
+        )
+    if frames.is_clean(receipts):
+        options.setdefault("context", Lines(receipts).context)
+    lines, account = scan_receipts(receipts, scratch, like=like, described=not like, **options)
+    if DESCRIPTION not in lines.columns:
+        return Inputs(lines, None, account)
+    return Inputs(lines.project(f'* EXCLUDE ("{DESCRIPTION}")'), None, account, described=lines)
+
+
+def with_members(
+    data: Inputs,
+    demographics: Source | None,
+    members_id: str | None,
+    members_sheet: str | int | None,
+    attributes: Sequence[str] | None,
+    like: Reading | None,
+) -> Inputs:
+    """Those inputs, with the demographics of their customers."""
+    if demographics is None or (is_path(demographics) and not demographics):
+        return data
+    attributes = [attributes] if isinstance(attributes, str) else attributes
+    record, customers = data.account.reading, Lines(data.receipts).customers
     if frames.is_indexed(demographics):
         members = frames.chosen(demographics, attributes)
     else:
@@ -75,9 +102,20 @@ def read(
         keys = [members_id] if members_id else [*filter(None, usual_keys), None]
         asked = {"attributes": attributes, "all_required": like is None, "sheet": sheet}
         members = _members(demographics, keys, customers, asked)
-        account.reading = replace(record, members_id=members.key, members_sheet=sheet)
-    known = aged_for(match_customers(customers, members.demographics), lines, record.ages_this_year)
-    return Inputs(lines, known if like else _banded(known, members), account, members)
+        data.account.reading = replace(record, members_id=members.key, members_sheet=sheet)
+    known = match_customers(customers, members.demographics)
+    known = aged_for(known, data.receipts, record.ages_this_year)
+    return replace(data, demographics=known if like else _banded(known, members), members=members)
+
+
+def opted_out(
+    customers: pd.Index, report: Reading, exclude: Exclude, exclude_col: str | None
+) -> list[str]:
+    """Those of a report's customers who are on its opt-out list as it stands, or on `exclude`."""
+    title, *others = {"customer": "customer", **report.columns}.values()
+    given = Options(exclude=exclude, exclude_col=exclude_col)
+    found = opt_outs.of_all_lists(given, report.options, Customers(customers, title, others))[0]
+    return sorted({*found})
 
 
 def _members(

@@ -2,16 +2,16 @@
 
 import json
 import tempfile
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from shopperlens.common import archive
+from shopperlens.common.display import as_html
 from shopperlens.common.errors import InputError
 from shopperlens.common.files import checksum, move_all
 from shopperlens.data.reading.record import Options, Reading
@@ -19,24 +19,27 @@ from shopperlens.data.tables.classes import aged_for, on_terms
 from shopperlens.data.tables.counts import Receipts
 from shopperlens.data.tables.ids import by_customer, refuse_other_names, refuse_strangers
 from shopperlens.demographics.baskets import Baskets
-from shopperlens.report import engines
+from shopperlens.report import columns, engines
+from shopperlens.report.columns import NUMBER, TEXT, WHOLE, AttributeColumns
+from shopperlens.report.tills import TILL_CARD, TillRule
+from shopperlens.rhythms.forecast.model import VisitForecast
+from shopperlens.rhythms.habits.model import HabitModel
 from shopperlens.rhythms.segmentation.segments import Segments
 
-if TYPE_CHECKING:  # torch, which rhythms alone do not need
+if TYPE_CHECKING:
     from shopperlens.demographics.recommended.model import DemographicModel
 
 SETTINGS = "models.json"
 DEMOGRAPHICS = "demographics.shopperlens"
 SEGMENTS = "segments.shopperlens"
+FORECAST = "forecast.shopperlens"
 READING = "reading.json"
-FILES = [SETTINGS, DEMOGRAPHICS, SEGMENTS, READING]
-SOURCES = pd.CategoricalDtype(["declared", "inferred", "base rate", "unsure", "not predictable"])
+FILES = [SETTINGS, DEMOGRAPHICS, SEGMENTS, FORECAST, READING]
 
 
 class Scores(NamedTuple):
     table: pd.DataFrame
     probabilities: pd.DataFrame  # of every class; no columns if there is no model
-    unseen: int = 0  # lines of items that the model does not know
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,35 +47,56 @@ class Models:
     """What `fit_models` gives and `shopperlens report` saves. It holds no customer's ID."""
 
     demographics: "DemographicModel | None"
-    segments: Segments | None
+    segments: HabitModel | Segments | None  # `Segments` in a folder of format 1 or 2
     attributes: list[str]
     confidence: float  # below which a value is left unknown
     notes: list[str]  # what was skipped or sampled
     reading: Reading = field(default_factory=Reading)  # to read later files `like` the first
+    forecast: VisitForecast | None = None
+    tills: TillRule | None = None
+    first_columns: bool = False  # the table is that of formats 1 and 2, which programs may expect
 
     def __post_init__(self) -> None:
         if not 0 <= self.confidence <= 1:
             raise InputError(f"confidence is {self.confidence}. Give a probability from 0 to 1.")
 
     def score(self, receipts: Receipts, known: pd.DataFrame | None = None) -> Any:
-        """A row for every customer: segment, rhythm shares, and each attribute's value,
-        probability and source. Values declared in `known` are kept, and sharpen the rest.
+        """A row for every customer: their value and habits, and each attribute's value, source and
+        probabilities. Values declared in `known` are kept, and sharpen the rest.
 
-        pandas and DuckDB give a pandas frame. Spark gives a Spark frame, made on the executors.
+        Spark gives a Spark frame, made on the executors. Other engines give a pandas frame.
         """
-        if not engines.on_spark(receipts):
-            return self.apply(receipts, known).table
-        work = partial(self._table, known=self._on_own_terms(known, receipts))
-        return engines.on_executors(receipts, work, self.schema)
+        known, end = self.on_own_terms(known, receipts), self.last_day(receipts)
+        work = partial(self._table, known=known, end=end)
+        if engines.on_spark(receipts):
+            return engines.on_executors(receipts, work, self.schema)
+        return pd.concat(map(work, engines.batches(receipts))).sort_index()
 
-    def apply(self, receipts: Receipts, known: pd.DataFrame | None = None) -> Scores:
-        """`score` on one machine, with the probabilities behind it."""
-        known = self._on_own_terms(known, receipts)
-        parts = [self._batch(lines, known) for lines in engines.batches(receipts)]
-        table = pd.concat(part.table for part in parts)
-        probabilities = pd.concat(part.probabilities for part in parts)
-        unseen = sum(part.unseen for part in parts)
-        return Scores(table.sort_index(), probabilities.sort_index(), unseen)
+    def score_batch(
+        self, receipts: pd.DataFrame, known: pd.DataFrame, end: pd.Timestamp | None
+    ) -> Scores:
+        """`score` for whole customers in memory, given `on_own_terms` and `last_day` of all."""
+        lines = engines.line_counts(receipts)
+        table = self._of_visits(receipts, lines, end)
+        people = lines.index[table["stage"] != TILL_CARD] if "stage" in table else lines.index
+        known, probabilities, blind = known.reindex(people), pd.DataFrame(index=people), False
+        if self.demographics is not None and self.learned:
+            baskets = Baskets(receipts).only(people)
+            probabilities = self.demographics.predict_proba(baskets, known)
+            blind = self.demographics.coverage(baskets)["base_rates"]
+        parts = [lines.rename("lines"), table]
+        for name, own in self.columns_of.items():
+            chances = probabilities[name] if name in self.learned else None
+            parts.append(
+                own.values(known[name], chances, blind, self.confidence).reindex(lines.index)
+            )
+        return Scores(pd.concat(parts, axis=1), probabilities)
+
+    def last_day(self, receipts: Receipts) -> pd.Timestamp | None:
+        """The day after which visits are foretold: the last of these receipts, or of the fit's."""
+        if self.forecast is None:
+            return None
+        return max([self.forecast.end_, *engines.trading_days(receipts)[-1:]])
 
     @property
     def learned(self) -> list[str]:
@@ -81,39 +105,44 @@ class Models:
             return []
         return self.demographics.quality_.query("learned").index.tolist()
 
+    @cached_property
+    def columns_of(self) -> dict[str, AttributeColumns]:
+        """Each attribute's columns, under titles that no other column has in any letter case."""
+        taken, found = {*self._leading_columns}, {}
+        for name in self.attributes:
+            classes = [] if self.first_columns else self.reading.classes.get(name, [])
+            own = AttributeColumns(name, classes)
+            while {*map(str.casefold, taken)} & {*map(str.casefold, own.types)}:
+                own = replace(own, title=f"{own.title} (attribute)")
+            found[name], taken = own, taken | {*own.types}
+        return found
+
     @property
     def schema(self) -> pa.Schema:
         """The columns of `score`, after its index."""
-        text, whole, number = pa.string(), pa.int64(), pa.float64()
-        columns = [("customer", text), ("lines", whole)]
-        if self.segments is not None:
-            columns += [("segment", text), ("visits", whole)]
-            columns += [(f"{name} share", number) for name in self.segments.rhythms.names]
-        for name in self.attributes:
-            taken = {title.casefold() for title, _ in columns}
-            while taken & {f"{name}{end}".casefold() for end in ("", " probability", " source")}:
-                name += " (attribute)"
-            columns += [(name, text), (f"{name} probability", number), (f"{name} source", text)]
-        return pa.schema(columns)
+        of_attributes = (pair for own in self.columns_of.values() for pair in own.types.items())
+        return pa.schema([*self._leading_columns.items(), *of_attributes])
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `load_models` opens, or leave it as it was.
 
-        `shopperlens.load` opens each half's file.
+        `shopperlens.load` opens each model's file.
         """
         folder = Path(folder).expanduser()
         if folder.is_file():
             raise InputError(f"{folder} is a file. Name a folder.")
         folder.mkdir(parents=True, exist_ok=True)
         reading = self._reading_for(folder)
-        parts = {DEMOGRAPHICS: self.demographics, SEGMENTS: self.segments, READING: reading}
+        parts = {DEMOGRAPHICS: self.demographics, SEGMENTS: self.segments, FORECAST: self.forecast}
         with tempfile.TemporaryDirectory(prefix=".shopperlens-models-", dir=folder) as name:
             draft, files = Path(name), {}
-            for file, part in parts.items():
+            for file, part in (parts | {READING: reading}).items():
                 if part is not None:
                     part.save(draft / file)
                     files[file] = checksum(draft / file)
-            settings = {name: vars(self)[name] for name in ("attributes", "confidence", "notes")}
+            names = ("attributes", "confidence", "notes", "first_columns")
+            settings = {name: getattr(self, name) for name in names}
+            settings["tills"] = self.tills and asdict(self.tills)
             settings |= {"version": archive.VERSION, "files": files}
             (draft / SETTINGS).write_text(json.dumps(settings, indent=2))
             old = [(folder / f, draft / f"old {f}") for f in FILES if (folder / f).exists()]
@@ -130,7 +159,7 @@ class Models:
             earlier, options=options, classes=own.classes, ages_this_year=own.ages_this_year
         )
 
-    def _on_own_terms(self, known: pd.DataFrame | None, receipts: Receipts) -> pd.DataFrame:
+    def on_own_terms(self, known: pd.DataFrame | None, receipts: Receipts) -> pd.DataFrame:
         """Declared values under the classes and bands that these models were fitted with."""
         known = by_customer(pd.DataFrame() if known is None else known).rename(columns=str)
         refuse_other_names(known, self.attributes)
@@ -142,39 +171,32 @@ class Models:
             known[name] = on_terms(known[name], classes)
         return known
 
-    def _table(self, receipts: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-        return self._batch(receipts, known).table
+    @property
+    def _leading_columns(self) -> dict[str, pa.DataType]:
+        leading = {"customer": TEXT, "lines": WHOLE}
+        if isinstance(self.segments, Segments):
+            shares = {f"{name} share": NUMBER for name in self.segments.rhythms.names}
+            return leading | {"segment": TEXT, "visits": WHOLE} | shares
+        return leading if self.first_columns else leading | columns.OF_VISITS
 
-    def _batch(self, receipts: pd.DataFrame, known: pd.DataFrame) -> Scores:
-        lines = engines.line_counts(receipts)
-        known = known.reindex(lines.index)
-        columns, probabilities, blind, unseen = [lines], pd.DataFrame(index=lines.index), False, 0
-        if self.segments is not None:
-            columns += [column for _, column in self.segments.assign(receipts).round(4).items()]
-        if self.demographics is not None and self.learned:
-            baskets = Baskets(receipts)
-            probabilities = self.demographics.predict_proba(baskets, known)
-            coverage = self.demographics.coverage(baskets)
-            blind, unseen = coverage["base_rates"], int(coverage["unseen"].sum())
-        for name in self.attributes:
-            chances = probabilities[name] if name in self.learned else None
-            columns += self._attribute(known[name], chances, blind)
-        table = pd.concat(columns, axis=1).set_axis(self.schema.names[1:], axis=1)
-        return Scores(table, probabilities, unseen)
+    def _of_visits(
+        self, receipts: pd.DataFrame, lines: pd.Series, end: pd.Timestamp | None
+    ) -> pd.DataFrame:
+        if isinstance(self.segments, Segments):
+            placed = self.segments.assign(receipts).round(4)
+            return placed.set_axis([*self._leading_columns][2:], axis=1)
+        if self.first_columns:
+            return pd.DataFrame(index=lines.index)
+        return columns.of_visits(receipts, lines, self.segments, self.forecast, self.tills, end)
 
-    def _attribute(
-        self, declared: pd.Series, chances: pd.DataFrame | None, blind: pd.Series | bool
-    ) -> list[pd.Series]:
-        """The value, its probability and its source. `blind` customers got only the base rates."""
-        given = declared.notna()
-        value, chance = declared.astype("str"), pd.Series(np.nan, declared.index)
-        source = pd.Series("not predictable", declared.index)
-        if chances is not None:
-            sure = chances.max(axis=1) >= self.confidence
-            chance = chances.max(axis=1).where(sure).round(4)
-            value = value.where(given, chances.idxmax(axis=1).astype("str").where(sure))
-            source = source.case_when([(blind, "base rate"), (sure, "inferred"), (~sure, "unsure")])
-        return [value, chance.mask(given, 1.0), source.mask(given, "declared").astype(SOURCES)]
+    def _table(
+        self, receipts: pd.DataFrame, known: pd.DataFrame, end: pd.Timestamp | None
+    ) -> pd.DataFrame:
+        return self.score_batch(receipts, known, end).table
+
+    def _repr_html_(self) -> str:
+        fitted = (self.demographics, self.segments, self.forecast)
+        return as_html(*self.notes) + "".join(model._repr_html_() for model in fitted if model)
 
 
 def load_models(folder: str | Path) -> Models:
@@ -184,22 +206,25 @@ def load_models(folder: str | Path) -> Models:
         saved = json.loads((folder / SETTINGS).read_bytes())
         version, files = saved.get("version", 1), saved["files"]
         settings = list(saved["attributes"]), float(saved["confidence"]), list(saved["notes"])
+        rule = TillRule(**saved["tills"]) if saved.get("tills") else None
     except (OSError, AttributeError, KeyError, TypeError, ValueError):
         raise InputError(
             f"{folder} has no readable {SETTINGS}. Name a folder that 'shopperlens report' or "
             "Models.save wrote."
         ) from None
     archive.refuse_newer(version, folder)
-    who, when = (archive.load(folder / f) if f in files else None for f in (DEMOGRAPHICS, SEGMENTS))
+    names = (DEMOGRAPHICS, SEGMENTS, FORECAST)
+    who, when, returns = (archive.load(folder / name) if name in files else None for name in names)
     if version == 1:
-        return Models(who, when, *settings, _reading_of_format_1(folder, who))
-    for file in (file for file in (DEMOGRAPHICS, SEGMENTS) if file in files):
-        if not (folder / file).is_file() or checksum(folder / file) != files[file]:
+        return Models(who, when, *settings, _reading_of_format_1(folder, who), first_columns=True)
+    for name in (name for name in names if name in files):
+        if checksum(folder / name) != files[name]:
             raise InputError(
-                f"{folder / file} is not the file that was saved with the others there. "
+                f"{folder / name} is not the file that was saved with the others there. "
                 "Restore the folder, or fit again."
             )
-    return Models(who, when, *settings, Reading.load(folder / READING))
+    reading, first_columns = Reading.load(folder / READING), saved.get("first_columns", True)
+    return Models(who, when, *settings, reading, returns, rule, first_columns)
 
 
 def _reading_of_format_1(folder: Path, model: "DemographicModel | None") -> Reading:

@@ -1,54 +1,115 @@
 """Applying a report's models to later receipts: what `shopperlens score` does."""
 
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.people.choosing import AGE
+from shopperlens.data.tables.counts import Lines, Receipts
+from shopperlens.data.tables.spellings import folded
 from shopperlens.data.tables.titles import names_birth, plain
 from shopperlens.report import inputs
 from shopperlens.report.folder import keep_apart
-from shopperlens.report.models import load_models
-from shopperlens.report.page.sections import percent
-from shopperlens.report.table import has_columns, write_table
-from shopperlens.report.writing import OUTPUTS
+from shopperlens.report.history import History
+from shopperlens.report.models import Models, load_models
+from shopperlens.report.outputs import refuse_to_replace
+from shopperlens.report.page.words import day, percent
+from shopperlens.report.table import CUSTOMERS, read_table, write_table
+
+MOVES = 3  # between stages: the commonest ones are named
 
 
 def write_scores(
-    folder: Path, receipts: str, demographics: str | None, out: Path, **reading: Any
+    folder: Path,
+    receipts: str,
+    demographics: str | None,
+    out: Path,
+    history: bool = True,
+    members_id: str | None = None,
+    members_sheet: str | None = None,
+    **reading: Any,
 ) -> str:
     """Write a row for every customer, and return the text to print."""
     folder, out = folder.expanduser(), out.expanduser()
-    models = load_models(folder)
+    models, stored = load_models(folder), History.of(folder)
     keep_apart(receipts, [out])
-    if out.resolve() in [(folder / name).resolve() for name in OUTPUTS]:
-        raise InputError(f"{out} belongs to the report. Give --out another name.")
-    if out.exists() and not has_columns(out, models.schema.names):
-        raise InputError(f"{out} exists and is not these models' scores. Give --out a new file.")
+    refuse_to_replace(out, folder, models.schema.names, "these models' scores")
+    past, gone = stored if history else None, []
+    if stored:
+        lists = reading.get("exclude"), reading.get("exclude_col")
+        gone = inputs.opted_out(stored.customers, models.reading, *lists)
 
     with tempfile.TemporaryDirectory(prefix="shopperlens-") as scratch:
-        data = inputs.read(
-            receipts,
-            demographics,
-            attributes=models.attributes,
-            like=models.reading,
-            scratch=Path(scratch),
-            **reading,
+        new = inputs.read_receipts(receipts, models.reading, Path(scratch), **reading)
+        data = replace(new, receipts=past.joined(new.receipts, gone)) if past else new
+        data = inputs.with_members(
+            data, demographics, members_id, members_sheet, models.attributes, models.reading
         )
-        scores = models.apply(data.receipts, _under_own_names(data.demographics, models.attributes))
-    table = scores.table
+        known = _under_own_names(data.demographics, models.attributes)
+        table = models.score(data.receipts, past.with_declared(known, gone) if past else known)
+        unknown = _unknown_share(new.receipts, models)
     write_table(table, out)
 
     lines = [str(data.account), "", f"Wrote {len(table):,} customers to {out}"]
-    if scores.unseen:
-        share = percent(scores.unseen / table["lines"].sum())
-        lines.append(f"Lines of items that the models do not know: {share}.")
+    if past:
+        lines += [*_span(past, data.account), *_changes(folder, table, models)]
+    elif history:
+        lines.append("The folder has no history, so these receipts were scored alone.")
+    if unknown:
+        lines.append(f"Lines of items that the models do not know: {percent(unknown)}.")
     if blind := table.filter(like=" source").eq("base rate").any(axis=1).sum():
         lines.append(f"{blind:,} bought nothing that the models know, and are marked 'base rate'.")
+    if stored and gone:
+        stored.erase(gone)
+        lines.append(f"Removed from the report's history because they opted out: {len(gone):,}.")
     return "\n".join(lines)
+
+
+def _unknown_share(receipts: Receipts, models: Models) -> float:
+    if models.demographics is None or not models.learned:
+        return 0
+    bought = Lines(receipts).by_shop("item")
+    known = folded(bought.index).isin(folded(models.demographics.items_))
+    return bought[~known].sum() / max(bought.sum(), 1)
+
+
+def _span(past: History, new: Account) -> Iterator[str]:
+    """What the history adds, and any days that neither it nor the new receipts cover."""
+    if past.days.empty:
+        yield "With no dates, a customer's new lines take the place of those in the history."
+        return
+    yield f"They were scored with the report's history, which ends on {day(past.days[-1])}."
+    longest_closing = np.diff(past.days).max(initial=np.timedelta64(1, "D"))
+    if new.first_date and (gap := pd.Timestamp(new.first_date) - past.days[-1]) > longest_closing:
+        yield (
+            f"There is a gap of {gap.days - 1:,} days between the history and these receipts, so "
+            "customers look as if they had stayed away. Give all the files since the report, as a "
+            "folder or a pattern."
+        )
+
+
+def _changes(folder: Path, table: pd.DataFrame, models: Models) -> Iterator[str]:
+    """Against the report's own table, if that is still as it was written."""
+    try:
+        before = read_table(folder / CUSTOMERS, models.schema)
+    except InputError:
+        return
+    before, now = before.align(table, join="inner", axis=0)
+    yield f"New since the report: {len(table) - len(now):,}."
+    for column in ("segment", "stage"):
+        if column in now and now[column].notna().any():
+            pairs = pd.concat([before[column], now[column].astype("str")], axis=1, keys=[0, 1])
+            moves = pairs[pairs[0] != pairs[1]].value_counts()
+            named = [f"{count:,} from {a} to {b}" for (a, b), count in moves[:MOVES].items()]
+            most = f", among them {'; '.join(named)}" if named else ""
+            yield f"Of the other {len(now):,}, {moves.sum():,} changed {column}{most}."
 
 
 def _under_own_names(known: pd.DataFrame | None, attributes: list[str]) -> pd.DataFrame | None:

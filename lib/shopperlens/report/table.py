@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 
+from shopperlens.common.errors import InputError
 from shopperlens.common.files import replacing
-from shopperlens.common.spreadsheets import guard
+from shopperlens.common.spreadsheets import guard, unguard
 
 CUSTOMERS = "customers.csv"
 
@@ -30,6 +32,32 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         table.to_csv(
             draft, index=False, header=list(header), encoding=encoding, lineterminator="\n"
         )
+
+
+def read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:
+    """The way back from `write_table`, for a table of those columns."""
+    if not has_columns(path, schema.names):
+        raise InputError(
+            f"{path} is missing, or lacks these models' columns. Name a file that 'shopperlens "
+            "report' or 'score' wrote with them, as it was written."
+        )
+    if path.suffix.lower() == ".parquet":
+        table = pq.read_table(path)
+    else:
+        names = pyarrow.csv.ReadOptions(column_names=schema.names, skip_rows=1)
+        types = pyarrow.csv.ConvertOptions(
+            column_types=schema, null_values=[""], strings_can_be_null=True
+        )
+        table = pyarrow.csv.read_csv(
+            path, names, pyarrow.csv.ParseOptions(newlines_in_values=True), types
+        )
+    frame = table.cast(schema).to_pandas(
+        types_mapper={pa.int64(): pd.Int64Dtype()}.get, ignore_metadata=True
+    )
+    if path.suffix.lower() != ".parquet":
+        texts = frame.select_dtypes("str")
+        frame[texts.columns] = texts.apply(unguard)
+    return frame.set_index("customer")
 
 
 def has_columns(path: Path, names: list[str]) -> bool:

@@ -1,8 +1,9 @@
 """The report from end to end: read, fit both halves, score everyone, and write the folder."""
 
+import html
 import logging
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +11,37 @@ import pandas as pd
 
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.formats.files import Source, is_path
-from shopperlens.demographics.recommended.model import DemographicModel
-from shopperlens.report import fitting, inputs, models
-from shopperlens.report.fitting import Fit
+from shopperlens.report import engines, fitting, history, inputs
+from shopperlens.report.activity import activity
+from shopperlens.report.fitting import Fits
 from shopperlens.report.folder import keep_apart, publishing
 from shopperlens.report.inputs import Inputs
 from shopperlens.report.models import Models
-from shopperlens.report.page import sections, when, who
-from shopperlens.report.page.layout import PAGE, write_page
+from shopperlens.report.outputs import OUTPUTS, PAGE
+from shopperlens.report.page import layout
 from shopperlens.report.page.sections import Section
+from shopperlens.report.page.shop import Shop
 from shopperlens.report.table import CUSTOMERS, write_table
-from shopperlens.rhythms.segmentation.segments import Segments
 
-OUTPUTS = [PAGE, CUSTOMERS, *models.FILES]
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """What a report holds. `customers` is personal data; the `sections` name nobody."""
+    """What a report holds. `customers` is personal data; the `page` and `sections` name nobody."""
 
     sections: list[Section]
+    page: str  # HTML
     customers: pd.DataFrame
     models: Models
     account: Account
     notes: list[str]  # on the members' list
 
-    def save(self, folder: Path) -> None:
-        """Write every file into an empty folder."""
-        write_page(folder, self.account, self.sections)
-        write_table(self.customers, folder / CUSTOMERS)
-        self.models.save(folder)
+    def _repr_html_(self) -> str:
+        frame = (
+            f'sandbox srcdoc="{html.escape(self.page)}" style="width:100%;height:720px;border:0"'
+        )
+        return f'<iframe title="The report" {frame}></iframe>'
 
     def __repr__(self) -> str:
         return "\n".join(f"{section.title}: {section.finding}" for section in self.sections)
@@ -51,7 +52,6 @@ def write_report(
     demographics: Source | None = None,
     *,
     out: str | Path,
-    measure: str = "lines",
     first_day: str = "Monday",
     confidence: float = 0.0,
     seed: int = 0,
@@ -74,29 +74,34 @@ def write_report(
     ):
         _log.info("Reading")
         data = inputs.read(receipts, demographics, scratch=Path(scratch), **reading)
-        _log.info("Learning who the customers are")
-        model = fitting.fit_demographics(data.receipts, data.demographics, seed, device)
-        _log.info("Finding when they shop")
-        segments = fitting.fit_segments(data.receipts, measure, first_day, seed, device)
+        data = replace(data, receipts=engines.in_memory_if_small(data.receipts))
+        _log.info("Learning who the customers are, and when they shop")
+        fits = fitting.fit_all(data.receipts, data.demographics, first_day, seed, device)
         _log.info("Scoring every customer")
-        report = compose(data, model, segments, confidence)
-        report.save(draft)
-    return report
+        return write_files(data, fits, draft, confidence)
 
 
-def compose(
-    data: Inputs, model: Fit[DemographicModel], segments: Fit[Segments], confidence: float = 0.0
-) -> Report:
-    """Score every customer with both fits, and say what they show."""
-    both = fitting.together(model, segments, data.demographics, confidence, data.account.reading)
-    scores = both.apply(data.receipts, data.demographics)
-    page = [
-        when.rhythms(segments),
-        when.segments(segments, scores.table),
-        who.in_segments(when.shown_segments(segments, scores.table), data.demographics),
-        who.predictions(model, data.demographics),
-        who.audience(model, scores, data.demographics),
-        sections.lines(data.account, data.members.notes_on_columns),
-    ]
+def write_files(data: Inputs, fits: Fits, folder: Path, confidence: float = 0.0) -> Report:
+    """Score every customer in one pass over the receipts, and fill an empty folder."""
+    models = fits.models(data.demographics, confidence, data.account.reading)
+    known = models.on_own_terms(data.demographics, data.receipts)
+    days, end = engines.trading_days(data.receipts), models.last_day(data.receipts)
+    scores, activities = [], []
+    with history.recording(folder, models, data.demographics) as record:
+        for batch in engines.batches(data.receipts):
+            scores.append(models.score_batch(batch, known, end))
+            if len(days):
+                activities.append(activity(batch, fits.when.fitted, days[-1]))
+            record(batch)
+    table, probabilities = (pd.concat(parts).sort_index() for parts in zip(*scores, strict=True))
+    write_table(table, folder / CUSTOMERS)
+    models.save(folder)
+
+    shop = Shop(
+        data, fits, models, table, probabilities, pd.concat(activities) if len(days) else None, days
+    )
+    sections = layout.sections_of(shop)
+    page = layout.as_page(shop, sections)
+    (folder / PAGE).write_bytes(page.encode())
     notes = data.members.notes_on_rows + data.members.notes_on_columns
-    return Report(list(filter(None, page)), scores.table, both, data.account, notes)
+    return Report(sections, page, table, models, data.account, notes)

@@ -76,7 +76,7 @@ def association(
             )
         strata = np.zeros(len(rows), int)
         if volume is not None:
-            strata = _strata(volume.reindex(people.index[known]))
+            strata = volume_strata(volume.reindex(people.index[known]))
         tables = np.zeros((strata.max(initial=0) + 1, len(names), len(classes)), int)
         np.add.at(tables, (strata, rows, columns), 1)
         table = tables.sum(axis=0)
@@ -155,7 +155,7 @@ def _pearson(tables: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return ((tables - expected) ** 2 / np.where(expected > 0, expected, 1)).sum(axis=(-2, -1))
 
 
-def _strata(volume: pd.Series) -> np.ndarray:
+def volume_strata(volume: pd.Series) -> np.ndarray:
     """Up to 20 bands of volume, of at least 25 customers. Unknown volumes make a band too."""
     bands = np.clip(len(volume) // _PER_STRATUM, 1, _STRATA)
     return np.ceil(volume.rank(pct=True) * bands).fillna(0).to_numpy(int)

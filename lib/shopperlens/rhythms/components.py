@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,14 @@ from scipy import sparse
 from scipy.optimize import nnls
 
 from shopperlens.common import archive
+from shopperlens.common.display import as_html
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.names import name_components
 from shopperlens.rhythms.tensor import WeeklyTensor, count_days
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -118,6 +122,15 @@ class Rhythms:
     def restore(cls, state: dict[str, Any]) -> "Rhythms":
         days, cards = pd.DatetimeIndex(state["ignored_days"]), pd.Index(state["dominant_cards"])
         return cls(**{**state, "ignored_days": days, "dominant_cards": cards})
+
+    def plot(self) -> "Figure":
+        """Draw the weekday and week profiles."""
+        from shopperlens.rhythms import plots_rank
+
+        return plots_rank.profiles(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self), self.weekdays.T.join(self.volume_shares))
 
     def __repr__(self) -> str:
         return f"Rhythms({self.names}, of {self.measure})"

@@ -5,6 +5,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+ALL_WEEK = "All week"
+QUIETER = 0.7  # of the peak: a day below it is plainly quieter
+
 
 def name_components(weekdays: pd.DataFrame, weeks: pd.DataFrame) -> list[str]:
     """Name each column by its busy days. Namesakes are told apart by their peak week."""
@@ -12,7 +15,13 @@ def name_components(weekdays: pd.DataFrame, weeks: pd.DataFrame) -> list[str]:
         f"peak {week:%Y-%m-%d}" if hasattr(week, "day") else f"peak {week}"
         for week in weeks.idxmax()
     ]
-    return _distinct([busy_days(profile) for _, profile in weekdays.items()], peaks)
+    names = []
+    for _, profile in weekdays.items():
+        name = busy_days(profile)
+        if name == ALL_WEEK and len(peaks) > 1 and profile.min() < QUIETER * profile.max():
+            name = busy_days(profile >= profile.mean())  # what sets it apart from the others
+        names.append(name)
+    return distinct(names, peaks)
 
 
 def busy_days(profile: pd.Series) -> str:
@@ -25,7 +34,7 @@ def busy_days(profile: pd.Series) -> str:
     busy = (profile >= profile.max() / 2).to_numpy()
     days = [day if isinstance(day, str) else f"day {day}" for day in profile.index]
     if busy.all():
-        return "All week"
+        return ALL_WEEK
     if busy.sum() == 1:
         return days[busy.argmax()]
     short = [day[:3] if day.isalpha() else day for day in days]
@@ -48,10 +57,10 @@ def name_segments(medoids: pd.DataFrame, typical: np.ndarray) -> list[str]:
         marked = lean.max() >= leans.max(axis=None) / 3
         names.append(" + ".join(lean.index[lean >= lean.max() / 2]) if marked else "Mixed")
         details.append(f"{shares[lean.idxmax()]:.0%}" + ("" if marked else f" {lean.idxmax()}"))
-    return _distinct(names, details)
+    return distinct(names, details)
 
 
-def _distinct(names: list[str], details: list[str]) -> list[str]:
+def distinct(names: list[str], details: list[str]) -> list[str]:
     """Namesakes get their detail in brackets and, if that is not enough, their number."""
     for suffixes in (details, [str(place + 1) for place in range(len(names))]):
         pairs = zip(names, suffixes, strict=True)

@@ -8,9 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from shopperlens.common.style import GREY, PALETTE
+from shopperlens.common.style import GREY, PALETTE, styled
 
 _LIGHT_GREY = "#b5b5b5"
+
+
+@styled()
+def segments(weekdays: pd.DataFrame, table: pd.DataFrame, rhythms: list[str]) -> Figure:
+    """`segment_weekdays` beside `segment_sizes`."""
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), width_ratios=[4, 3])
+    segment_weekdays(weekdays, rhythms, left)
+    segment_sizes(table, right)
+    return figure
 
 
 def segment_weekdays(weekdays: pd.DataFrame, rhythms: list[str], ax: Axes | None = None) -> Axes:

@@ -117,14 +117,13 @@ def weekly_tensor(
     >>> weekly_tensor(pd.DataFrame({"customer": "a", "time": days}))
     WeeklyTensor(1 customers x 7 weekdays x 2 weeks, of lines)
     """
-    if str(first_day).capitalize() not in WEEKDAYS:
-        raise InputError(f"first_day is {first_day!r}. Use one of {', '.join(WEEKDAYS)}.")
+    start = weekday_number(first_day)
     daily = count_days(Lines(receipts), measure)
     if not daily.matrix.nnz:
         raise InputError(f"No line has a customer, a time and positive {measure}. Check the file.")
     totals = pd.Series(daily.matrix.sum(axis=0), daily.keys)
     stray = _stray(daily)
-    days = _whole_weeks(daily.keys[~stray], WEEKDAYS.index(first_day.capitalize()))
+    days = _whole_weeks(daily.keys[~stray], start)
     if reason := why_no_weekdays(daily.keys[~stray]):
         raise NoWeekdays(reason)
     matrix = daily.select(keys=days).matrix
@@ -139,6 +138,13 @@ def weekly_tensor(
         stray_days=totals[stray],
         partial_week_days=totals[~stray & ~daily.keys.isin(days)],
     )
+
+
+def weekday_number(first_day: str) -> int:
+    """From 0, which is Monday."""
+    if str(first_day).capitalize() not in WEEKDAYS:
+        raise InputError(f"first_day is {first_day!r}. Use one of {', '.join(WEEKDAYS)}.")
+    return WEEKDAYS.index(first_day.capitalize())
 
 
 def count_days(lines: Lines, measure: str) -> Counts:

@@ -1,9 +1,10 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from shopperlens.report.fitting import Fit
-from shopperlens.report.models import Scores
+import shopperlens as sl
 from shopperlens.report.page import who
 from shopperlens.report.page.privacy import MOST, about, merged
 
@@ -44,15 +45,26 @@ def test_a_small_cell_is_merged_across_all_segments():
     assert section.finding.startswith("The segments differ in kind")
 
 
-def test_a_small_minority_hides_the_majority_too():
-    members = people(common=200, rare=4)
-    section = who.audience(Fit(None, [""]), Scores(members, members[[]]), members)
-    assert section.finding.startswith("Too few")
-    assert not section.cards
+def sections(tables, out, members):
+    return {s.title: s for s in sl.write_report(tables[0], members, out=out).sections}
 
 
-def test_accuracy_is_withheld_where_the_base_rate_would_give_a_minority_away(tables, models):
-    members = tables[1].assign(gender=["F"] * 176 + ["M"] * 4)
-    cards = {c.title: c for c in who.predictions(Fit(models.demographics, []), members).cards}
-    assert not cards["gender"].drawn
-    assert cards["age"].bars is not None
+def test_a_small_minority_hides_the_majority_too(tables, tmp_path):
+    found = sections(tables, tmp_path, tables[1][["gender"]].assign(gender=["F"] * 176 + ["M"] * 4))
+    assert found["Who customers are"].finding.startswith("Too few")
+    assert not any(card.drawn for card in found["What receipts reveal"].cards)
+
+
+def test_a_small_class_that_was_learned_gets_no_figure_or_sign(tables, tmp_path):
+    ages = tables[1]["age"].astype(str)
+    rare = ages.index[ages == "old"][8:]
+    found = sections(tables, tmp_path, ages.drop(rare).to_frame())
+    assert "age" in found["What receipts reveal"].finding
+    assert not re.search(r"\bold\b", (tmp_path / "report.html").read_text("utf-8"))
+
+
+def test_a_small_stage_gets_no_group_and_is_not_named(tables, tmp_path):
+    late = tables[0][:3].assign(customer=["x", "y", "z"], time=tables[0]["time"].max())
+    report = sl.write_report(pd.concat([tables[0], late]), out=tmp_path)
+    assert report.customers["stage"].eq("new").sum() == 3
+    assert not re.search(r"stage=new|>New<|>3</td>", report.page)

@@ -32,7 +32,7 @@ def test_cohorts_with_one_weekday_profile_are_not_rhythms():
     weeks[:, 1] = 2 - weeks[:, 0]
     mean = np.einsum("ir,j,kr->ijk", loadings, np.full(7, 1 / 7), weeks)
     choice = sl.choose_rank(np.random.default_rng(0).poisson(mean), [2], **QUICK)
-    assert choice.table["verdict"].tolist() == ["accepted", "repeats a profile"]
+    assert choice.table["verdict"].tolist() == ["accepted", "gains too little"]
     assert "no rhythm" in repr(choice)
 
 

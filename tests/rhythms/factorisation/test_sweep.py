@@ -8,7 +8,6 @@ from tensorly.metrics import congruence_coefficient
 import shopperlens as sl
 from planted_rhythms import planted_factors, planted_tensor
 from shopperlens.rhythms.factorisation import parafac
-from shopperlens.rhythms.factorisation.diagnostics import degeneracy, factor_match
 from shopperlens.rhythms.factorisation.nnls import SOLVERS
 from shopperlens.rhythms.factorisation.sweep import by_rank, paper_rank
 from shopperlens.rhythms.tensor import as_tensor
@@ -96,7 +95,9 @@ def test_weights_act_as_repeated_customers():
         for x, w in [(SMALL, times[None]), (SMALL.repeat(times, axis=0), None)]
     )
     assert weighted.error == pytest.approx(repeated.error, abs=1e-5)
-    assert factor_match(weighted.profiles(0), repeated.profiles(0)) > 0.9999
+    for one, other in zip(weighted.profiles(0), repeated.profiles(0), strict=True):
+        cosines = (one * other).sum(1) / np.linalg.norm(one, axis=1) / np.linalg.norm(other, axis=1)
+        assert cosines.min() > 0.99995
 
 
 def test_summary_and_the_papers_rule_by_hand():
@@ -104,12 +105,6 @@ def test_summary_and_the_papers_rule_by_hand():
     table["core_consistency"] = [100, 100, 70, 90, 95, 95]
     assert by_rank(table).loc[2, "high"] == pytest.approx(80 + 12.706 * 10, abs=0.01)
     assert paper_rank(table) == 1
-
-
-def test_match_and_degeneracy_by_hand():
-    first, second = np.array([[1.0, 0], [0, 1]]), np.array([[0.0, 5], [4, 3]])
-    assert factor_match((first,), (second,)) == pytest.approx(0.8)
-    assert degeneracy(second) == pytest.approx(0.6)
 
 
 @pytest.mark.parametrize(

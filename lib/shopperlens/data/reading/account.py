@@ -41,6 +41,8 @@ class Account:
     last_date: str | None = None
     dates: str | None = None  # how they were read
     numbers: str | None = None
+    anonymous_lines: int = 0  # sales with no customer, or a guest; they are among those left out
+    anonymous_spend: float = 0.0
     notes: list[str] = field(default_factory=list)
     reading: Reading = field(default_factory=Reading)  # to read later files `like` these
 

@@ -15,7 +15,7 @@ from scipy import sparse
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.spellings import folded
 
-Receipts = Any  # a pandas frame, a DuckDB relation or a Spark data frame
+Receipts = Any  # a pandas or polars frame, a DuckDB relation or a Spark data frame
 ROLES = ("customer", "item", "time", "quantity", "amount")
 
 
@@ -26,6 +26,12 @@ class Counts:
     customers: pd.Index
     keys: pd.Index
     matrix: sparse.csr_array  # customers x keys, float64
+
+    @classmethod
+    def of_labels(cls, labels: pd.Series) -> "Counts":
+        """A one under each customer's label, if they have one. Labels keep their own order."""
+        places, keys = pd.factorize(labels, sort=True)
+        return cls(labels.index, keys, _mover(places, len(keys)))
 
     def select(self, customers: pd.Index | None = None, keys: pd.Index | None = None) -> "Counts":
         """The same counts under other labels: those absent here get zeros."""
@@ -114,6 +120,27 @@ class Lines:
             return nw.col("time").dt.truncate("1d")
         # Spark truncates in the session's zone, where summer time may skip a midnight.
         return nw.col("time").cast(nw.Date).cast(nw.Datetime())
+
+    def by_shop(self, key: str | nw.Expr, measure: str = "lines") -> pd.Series:
+        """`count`, summed over the customers within the engine."""
+        named = self.frame.filter(~nw.col("customer").is_null())
+        counted = Lines(named.with_columns(customer=nw.lit(0))).count(key, measure)
+        return pd.Series(counted.matrix.sum(axis=0), counted.keys)
+
+    def count_hours(self) -> Counts:
+        """The lines bought by customer and hour of the clock. Keys are hours since 1970."""
+        self.require("time")
+        time = nw.col("time").dt
+        if self.in_memory:
+            return self.count(time.timestamp("us") // 3_600_000_000)
+        # Spark's own timestamps pass through the session's zone, so the clock's fields are sent.
+        year, day, hour = (
+            field.cast(nw.Int64) for field in (time.year(), time.ordinal_day(), time.hour())
+        )
+        counted = self.count(year * 10_000 + (day - 1) * 24 + hour)
+        years, hours = np.divmod(counted.keys.to_numpy("int64"), 10_000)
+        starts = (years - 1970).astype("datetime64[Y]").astype("datetime64[h]").astype("int64")
+        return Counts(counted.customers, pd.Index(starts + hours), counted.matrix)
 
     @property
     def last_day(self) -> pd.Timestamp:
@@ -229,10 +256,20 @@ def places_in(have: pd.Index, want: pd.Index) -> np.ndarray:
     return have.get_indexer(want)
 
 
+def from_polars(table: Any) -> Any:
+    """A polars frame, lazy or not, in pandas. Anything else is left as it is."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    frame = nw.from_native(table, pass_through=True)
+    if isinstance(frame, nw.DataFrame | nw.LazyFrame) and frame.implementation.is_polars():
+        return frame.lazy().collect().to_pandas()
+    return table
+
+
 def _typed(receipts: Receipts) -> Receipts:
     """A pandas frame under text names, with types for times and numbers held as Python objects."""
     if not isinstance(receipts, pd.DataFrame):
-        return receipts
+        return from_polars(receipts)
     if (receipts := receipts.rename(columns=str)).columns.has_duplicates:
         raise InputError(f"The receipts repeat a column: {[*receipts]}. Rename one.")
     readers = {"time": pd.to_datetime, "quantity": pd.to_numeric, "amount": pd.to_numeric}

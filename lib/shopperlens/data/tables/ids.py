@@ -3,12 +3,15 @@
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import as_text, within
+from shopperlens.data.tables.counts import as_text, from_polars, within
 from shopperlens.data.tables.titles import kind_of, plain
 
 
 def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A frame under text IDs, one row a customer. A `customer` column serves as the index."""
+    if (converted := from_polars(table)) is not table and "customer" not in converted:
+        raise InputError(f"The table has no 'customer' column, only {[*converted]}. Rename one.")
+    table = converted
     if not isinstance(table, pd.DataFrame | pd.Series):
         raise InputError(
             f"Give a pandas frame or series indexed by customer, not a {type(table).__name__}."
@@ -33,6 +36,7 @@ def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
 
 def column_by_customer(values: pd.DataFrame | pd.Series, name: str) -> pd.Series:
     """`by_customer` for the argument `name`, which gives each customer one value."""
+    values = from_polars(values)
     values = values if isinstance(values, pd.DataFrame) else pd.Series(values).rename(name)
     frame = by_customer(values)
     if frame.shape[1] != 1:

@@ -1,11 +1,12 @@
 """The model to use: stacked ridge regressions on all that a receipt offers, nothing to tune."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from shopperlens.common.display import Shown, as_html
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.classes import aged_for, with_bands
 from shopperlens.data.tables.counts import Counts, Receipts, as_text
@@ -14,17 +15,20 @@ from shopperlens.data.tables.titles import kind_of
 from shopperlens.demographics.baskets import HOUR, PRICE, Baskets, uncounted
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
-from shopperlens.demographics.recommended import audience, explanations, self_check
+from shopperlens.demographics.recommended import audience, explanations, lifts, self_check
 from shopperlens.demographics.recommended.blend import contrasts, targets_of
 from shopperlens.demographics.recommended.head import Head
 from shopperlens.demographics.recommended.scorer import Scorer, fit_scorers
 from shopperlens.demographics.recommended.volume import Volume
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FOLDS = 5  # each fit sees four fifths of the labels; time grows in step with the folds
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class DemographicModel(Model):
+class DemographicModel(Shown, Model):
     """Calibrated probabilities from items, context columns, shopping hours and spend.
 
     Ridge regressions turn each source into scores (`scorer`); a small multinomial regression on
@@ -49,6 +53,17 @@ class DemographicModel(Model):
         """A row an attribute: out-of-sample scores, the base rate's, `learned` and `verdict`."""
         self._require_fit()
         return self.learned_["quality"].copy()
+
+    @property
+    def lifts_(self) -> pd.DataFrame:
+        """For each class, out of sample, how much better than chance a list of the top tenth is."""
+        self._require_fit()
+        return self.learned_.get("lifts", pd.DataFrame(columns=lifts.COLUMNS)).copy()
+
+    @property
+    def known_values_(self) -> dict[str, pd.Index]:
+        """The items, and the values of each context column, that the model reads."""
+        return {name: self._scorers[name].keys.index for name in ["item", *self.context_]}
 
     @property
     def labelled_vs_rest_(self) -> dict[str, float]:
@@ -79,25 +94,59 @@ class DemographicModel(Model):
             )
         return "\n".join(lines)
 
+    def plot(self) -> "Figure":
+        """Draw `lifts_`."""
+        from shopperlens.demographics.recommended.plots import lifts
+
+        return lifts(self.lifts_)
+
+    def _repr_html_(self) -> str:
+        if not hasattr(self, "learned_"):
+            return as_html(repr(self))
+        lifts = self.lifts_.query("first == last").rename(columns={"first": "class"})
+        shown = lifts.set_index(["attribute", "class"])[["share", "found", "lift", "low", "high"]]
+        return as_html(*self.summary().splitlines(), "A list of the likeliest tenth:", shown)
+
     def audience(
-        self, receipts: Receipts, known: pd.DataFrame | None = None, by: pd.Series | None = None
+        self,
+        receipts: Receipts,
+        known: pd.DataFrame | None = None,
+        by: str | pd.Series | None = None,
     ) -> pd.DataFrame:
         """The `share` of each class, with its 95% interval (`low`, `high`).
 
-        `by` maps customers to groups; without it, everyone in `receipts` is one group.
+        Give customers' whole histories. `by` names a column of them, for the customers who bought
+        each of its values, or maps customers to groups. Without it, everyone is one group.
         """
-        if isinstance(by, pd.Series) and kind_of(str(by.name)):  # such as incomes, or births
-            by = with_bands(aged_for(by.to_frame(), uncounted(receipts)))[by.name]
-        return self.audience_of(self.predict_proba(receipts, known), by)
-
-    def audience_of(self, probabilities: pd.DataFrame, by: pd.Series | None = None) -> pd.DataFrame:
-        """`audience`, from probabilities that are already at hand."""
-        groups = pd.Series("all", probabilities.index) if by is None else by
-        groups = column_by_customer(groups, "by").rename("group").reindex(probabilities.index)
-        if groups.isna().all():
-            raise InputError("`by` puts none of these customers in a group. Index it by customer.")
-        table = audience.mix(probabilities, groups, self.learned_["calibration"])
+        self._require_fit()
+        baskets = Baskets.of(receipts)
+        groups = self._groups(baskets, by)
+        items = self._scorers["item"].keys
+        audience.refuse_filtered(baskets.counts("item", items.index), items["buyers"].to_numpy())
+        lines = baskets.counts("item").matrix.sum(axis=1)
+        table = self.audience_of(self.predict_proba(baskets, known), lines, groups)
         return table.droplevel("group") if by is None else table
+
+    def audience_of(
+        self, probabilities: pd.DataFrame, lines: np.ndarray, groups: Counts
+    ) -> pd.DataFrame:
+        """`audience`, from each customer's probabilities, number of lines, and groups."""
+        return audience.mix(probabilities, lines, groups, self.learned_["calibration"])
+
+    def _groups(self, baskets: Baskets, by: str | pd.Series | None) -> Counts:
+        if isinstance(by, str):
+            if by not in ["item", *baskets.lines.context]:
+                raise InputError(
+                    f"`by` is {by!r}. Name 'item' or a context column: {baskets.lines.context}."
+                )
+            return baskets.counts(by)
+        if isinstance(by, pd.Series) and kind_of(str(by.name)):  # such as incomes, or births
+            by = with_bands(aged_for(by.to_frame(), uncounted(baskets)))[by.name]
+        labels = pd.Series("all", baskets.customers) if by is None else by
+        groups = Counts.of_labels(column_by_customer(labels, "by").reindex(baskets.customers))
+        if groups.keys.empty:
+            raise InputError("`by` puts none of these customers in a group. Index it by customer.")
+        return groups
 
     def explain(self, receipts: Receipts, customer: object | None = None) -> pd.DataFrame:
         """What moved the predictions of one customer, or of all in `receipts`.
@@ -171,7 +220,10 @@ class DemographicModel(Model):
             "contrast": contrast,
             "coefficients": coefficients,
             "quality": self_check.quality(held_out, labels),
-            "calibration": audience.calibration(held_out, labels),
+            "calibration": audience.calibration(
+                held_out, labels, sources["item"].matrix.sum(axis=1)
+            ),
+            "lifts": lifts.lifts(held_out, labels),
             "labelled": len(folds),
             "rest": {},
         }

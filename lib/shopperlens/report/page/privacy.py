@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 SMALLEST = 10  # customers: the usual floor for cells of published statistics
-MOST = 8  # groups that a reader can take in
+MOST = 12  # groups that a reader can take in
 _NAMED = 3  # classes that one name can list and still fit a chart
 
 
@@ -54,6 +54,26 @@ def regroup(labels: pd.Series, names: pd.Series) -> pd.Series:
     """Labels under the `names` that `merged` gave, in the same order."""
     kind = pd.CategoricalDtype(names.unique(), getattr(labels.dtype, "ordered", False))
     return labels.astype(object).map(names).astype(kind)
+
+
+def sizes_of(labels: pd.Series) -> pd.Series:
+    """The customers in each class that has any, in the classes' order."""
+    sizes = labels.astype("category").value_counts(sort=False)
+    return sizes.set_axis(sizes.index.tolist())[sizes.to_numpy() > 0]
+
+
+def names_for(labels: pd.Series) -> pd.Series:
+    """`merged`, for an attribute's labels."""
+    return merged(sizes_of(labels), is_ordered(labels))
+
+
+def is_ordered(labels: pd.Series) -> bool:
+    return getattr(labels.dtype, "ordered", False)
+
+
+def alone(names: pd.Series) -> pd.Index:
+    """The classes that `merged` joined to no other, if it left two groups to show."""
+    return names.index[~names.duplicated(keep=False) & (names.nunique() > 1)]
 
 
 def about(customers: int) -> str:

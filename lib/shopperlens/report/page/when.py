@@ -1,95 +1,104 @@
-"""The report on when customers shop: rhythms and segments."""
+"""When customers come: the shop's own shares by day and hour, and then the segments'."""
 
 import pandas as pd
 
 from shopperlens.common.prose import listed
-from shopperlens.report.fitting import Fit
-from shopperlens.report.page.privacy import SMALLEST, merged, regroup
-from shopperlens.report.page.sections import Card, Section, day, percent
-from shopperlens.rhythms.segmentation.segmenting import MIN_STABILITY
-from shopperlens.rhythms.segmentation.segments import Segments
+from shopperlens.report.page import signs
+from shopperlens.report.page.sections import Card, Columns, Section
+from shopperlens.report.page.shop import Shop
+from shopperlens.report.page.words import hour, percent
 
-EVEN = 0.03  # the gap between the busiest day and the quietest, as a share of the week
-_MEASURES = {"lines": "purchases", "visits": "visits", "quantity": "units sold", "amount": "spend"}
-
-
-def rhythms(fit: Fit[Segments]) -> Section:
-    """The weekly patterns, a card each; or the one pattern of all customers together."""
-    title, segmented = "When customers shop", fit.fitted
-    if segmented is None:
-        return Section(title, fit.notes[0])
-    found, what = segmented.rhythms, _MEASURES[segmented.rhythms.measure]
-    span = f"{len(found.weeks):,} whole weeks from {day(found.weeks.index[0])}"
-    legend = f"Share of {what} on each day, then week by week."
-    followers = segmented.typical * segmented.table["customers"].sum()
-    if found.rank > 1 and followers.min() >= SMALLEST:
-        mix = [f"{n} ({percent(s)})" for n, s in zip(found.names, segmented.typical, strict=True)]
-        finding = (
-            f"There are {found.rank} weekly rhythms. The average customer splits their {what} "
-            f"among {listed(mix)}."
-        )
-        text = (
-            "A rhythm is a pattern of shopping days that comes back week after week. One customer "
-            f"can mix several. These were found in {span}."
-        )
-        cards = [
-            Card(name, legend, found.weekdays[name], found.weeks[name]) for name in found.names
-        ]
-        return Section(title, finding, [text, *fit.notes], cards)
-
-    days = _volumes(segmented).sum(axis=1)
-    finding = "These receipts show no separate weekly rhythms, only one common pattern."
-    if found.rank > 1:
-        finding = "There are too few customers to show separate weekly rhythms."
-    if days.max() - days.min() < EVEN:
-        finding += " All days of the week are about equally busy."
-    else:
-        finding += f" The busiest day is {days.idxmax()}, with {percent(days.max())} of {what}."
-    card = Card("All customers", legend, days, found.weeks @ segmented.typical)
-    return Section(title, finding, [f"This is based on {span}.", *fit.notes], [card])
+EVEN = 0.02  # of the visits: if no day is further than this above an even share, none stands out
+_TITLES = {"weekday": "Share of visits, by day", "hour": "Share of visits, by starting hour"}
 
 
-def shown_segments(fit: Fit[Segments], table: pd.DataFrame) -> pd.Series | None:
-    """Each customer's segment as the report names it, if two are large enough to show."""
-    if fit.fitted is None or (names := merged(fit.fitted.table["customers"])).nunique() < 2:
-        return None
-    return regroup(table["segment"], names)
+def usual_time(shop: Shop, group: pd.Index) -> dict[str, str]:
+    """A group's busiest day and hour, as facts."""
+    facts = {}
+    if (days := shop.visits_of(group, "weekday")) is not None:
+        busiest = f"{days.idxmax()} ({percent(days.max())} of visits)"
+        even = _is_even(days, shop.customers["visits"][group].sum())
+        facts["Usual day"] = f"{busiest}, not clearly ahead" if even else busiest
+    if (hours := shop.visits_of(group, "hour")) is not None:
+        facts["Usual time"] = f"{hour(hours.idxmax())} ({percent(hours.max())} of visits)"
+    return facts
 
 
-def segments(fit: Fit[Segments], table: pd.DataFrame) -> Section | None:
-    """The size, spend and days of each segment. `table` is what `Models.score` gives."""
-    title, found = "Segments", fit.fitted
-    if found is None or len(found.names) == 1:
-        return None
-    if (shown := shown_segments(fit, table)) is None:
-        return Section(title, "There are too few customers to show segments.")
-    names, sizes = merged(found.table["customers"]), shown.value_counts(sort=False)
-    measure = found.rhythms.measure
-    weight = "spend" if found.table.get("share of spend", pd.Series()).sum() > 0 else measure
-    worth = found.table[f"share of {weight}"].groupby(names).sum()
-    what = _MEASURES.get(weight, weight)
-    days = _volumes(found).T.groupby(names).sum().T
-
-    def size(name: str) -> str:
-        return (
-            f"{percent(sizes[name] / len(table))} of customers and {percent(worth[name])} of {what}"
-        )
-
-    largest = sizes.idxmax()
-    finding = f"Customers form {len(sizes)} segments. The largest, {largest}, has {size(largest)}."
+def shop_section(shop: Shop) -> Section:
+    title, everyone = "When customers come", shop.customers.index
+    if (days := shop.visits_of(everyone, "weekday")) is None:
+        return Section(title, shop.fits.when.notes[0])
+    finding = f"{days.idxmax()} is the busiest day, with {percent(days.max())} of visits."
+    if _is_even(days, shop.customers["visits"].sum()):
+        finding = "No day of the week is much busier than the others."
     text = [
-        "Each customer is in the segment whose mix of rhythms is nearest their own, however much "
-        "they buy. Customers with few visits are taken to be close to the average."
+        "A visit is a day on which a customer bought something. Its hour is that of the first line."
     ]
-    if found.stability < MIN_STABILITY:
-        text.append("The borders are soft: other customers would have drawn them differently.")
+    if closed := days.index[days == 0].tolist():
+        text.append(f"Nothing is ever sold on {' or '.join(closed)}.")
+    if (hours := shop.visits_of(everyone, "hour")) is None:
+        text.append("The receipts have no times of day, so there is no chart of hours.")
+    else:
+        finding += f" The busiest hour is {hour(hours.idxmax())}, with {percent(hours.max())}."
+    charts = _charts(shop, {"all": everyone})["all"]
+    return Section(title, finding, text, [Card("All customers", charts=charts, wide=True)])
+
+
+def segments_section(shop: Shop) -> Section | None:
+    title, habits = "Shopping habits", shop.fits.when.fitted
+    if habits is None:
+        return None  # the section before gives the reason
+    if len(habits.names) == 1:
+        finding = "Customers do not fall into groups with days or hours of their own."
+        return Section(title, finding)
+    if (segments := shop.segments) is None:
+        return Section(title, "There are too few customers to show their segments.")
+    groups = {name: members.index for name, members in segments.groupby(segments)}
+    worth, charts = shop.customers[shop.measure], _charts(shop, groups)
+    bought = signs.facts(shop, {"segment": segments})
     cards = [
-        Card(name, f"{count:,} customers: {size(name)}.", days=days[name] / days[name].sum())
-        for name, count in sizes.items()
+        Card(
+            name,
+            f"{len(members):,} customers ({percent(len(members) / len(worth))}), with "
+            f"{percent(worth[members].sum() / worth.sum())} of {shop.worth}.",
+            charts[name],
+            facts=bought.get(("segment", name), {}),
+            wide=habits.timed,
+        )
+        for name, members in groups.items()
     ]
-    return Section(title, finding, text, cards)
+    named = listed(f"{name} ({percent(len(group) / len(worth))})" for name, group in groups.items())
+    own = shop.customers["timing source"].eq("own visits").mean()
+    text = [
+        "Each customer is in the segment that best fits their own visits, so later visits will "
+        f"lean less than these charts do. For {percent(own)} of customers, their own visits say "
+        "enough to set their best day or hour apart from the shop's.",
+        _on_goods(shop, bool(bought)),
+        *shop.fits.when.notes,
+    ]
+    return Section(title, f"Customers form {len(groups)} segments: {named}.", text, cards)
 
 
-def _volumes(found: Segments) -> pd.DataFrame:
-    """Weekdays x segments, as shares of all purchases."""
-    return found.weekdays * found.table[f"share of {found.rhythms.measure}"]
+def _on_goods(shop: Shop, any_found: bool) -> str:
+    if not shop.bought:
+        return "The receipts name no items, so nothing is said of what a segment buys."
+    if not any_found:
+        return "No segment clearly buys more of anything than the others do."
+    return f"Under a segment is what it buys more of, if anything clearly is. {signs.MEANING}"
+
+
+def _is_even(days: pd.Series, visits: int) -> bool:
+    """Whether the busiest day is barely above an even share of the open days, or within chance."""
+    even = 1 / max((days > 0).sum(), 2)
+    return days.max() - even < max(EVEN, 3 * (even * (1 - even) / visits) ** 0.5)
+
+
+def _charts(shop: Shop, groups: dict[str, pd.Index]) -> dict[str, list[Columns]]:
+    """Each group's charts, on scales that all the groups share."""
+    charts: dict[str, list[Columns]] = {name: [] for name in groups}
+    for by, title in _TITLES.items():
+        found = {name: shop.visits_of(members, by) for name, members in groups.items()}
+        shares = pd.DataFrame({name: own for name, own in found.items() if own is not None})
+        for name, own in shares.rename(index=lambda label: str(label)[:3]).items():
+            charts[name].append(Columns(title, own, Columns.scale_for(shares)))
+    return charts

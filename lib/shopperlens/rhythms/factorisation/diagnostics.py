@@ -1,7 +1,6 @@
-"""Is a factorisation to be believed? Measures of one run, and of two runs' agreement."""
+"""Core consistency: the paper's measure of whether a factorisation is to be believed."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from shopperlens.rhythms.factorisation.parafac import Runs
 
@@ -32,22 +31,3 @@ def core_consistency(runs: Runs) -> np.ndarray:
     core = core @ np.linalg.pinv(runs.weekdays * weekday_scale)[:, None]
     core[:, *np.diag_indices(rank, 3)] -= 1
     return 100 * (1 - (core**2).sum(axis=(1, 2, 3)) / rank)
-
-
-def factor_match(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> float:
-    """The congruence of the worst-matched component, once two fits' components are paired.
-
-    Congruence is the product over modes of the cosines between factors (rank x length).
-    """
-    cosines = [_unit(a) @ _unit(b).T for a, b in zip(first, second, strict=True)]
-    congruence = np.prod(cosines, axis=0)
-    return float(congruence[linear_sum_assignment(congruence, maximize=True)].min())
-
-
-def degeneracy(weekdays: np.ndarray) -> float:
-    """The highest cosine between two weekday profiles of one fit. Near 1, they are one rhythm."""
-    return float(np.triu(_unit(weekdays) @ _unit(weekdays).T, 1).max())
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)

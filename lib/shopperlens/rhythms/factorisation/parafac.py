@@ -213,19 +213,3 @@ def factorise(
         exact = Cells(cells.matrix, cells.device, torch.float64)
         return factorise(exact, found.weekdays, found.weeks, solve, max_iterations, weights)
     return found
-
-
-@torch.inference_mode()
-def settle(
-    matrix: sparse.csr_array, weekdays: np.ndarray, weeks: np.ndarray, steps: int = 300
-) -> tuple[np.ndarray, np.ndarray]:
-    """Take one run's profiles on in float64.
-
-    A fit stops once its error is flat, while its shares still differ by tenths of a point between
-    processors: enough to change a printed figure or a customer's segment.
-    """
-    cells = Cells(matrix, torch.device("cpu"), torch.float64)
-    run = Descent.start(cells, *map(cells.put, [weekdays[None], weeks[None], np.empty((1, 1, 0))]))
-    for _ in range(steps):
-        run.step(cells, hals)
-    return run.weekdays[0].numpy(), run.weeks[0].numpy()

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from shopperlens.common.device import resolve_device
+from shopperlens.common.display import as_html
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
 from shopperlens.rhythms.components import Rhythms
@@ -24,6 +25,9 @@ from shopperlens.rhythms.factorisation.parafac import (
     random_starts,
 )
 from shopperlens.rhythms.tensor import WeeklyTensor, as_tensor
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 PAPER_THRESHOLD = 85  # of mean core consistency, as Matsui et al. set it
 
@@ -58,6 +62,15 @@ class Sweep:
             raise InputError(f"The sweep has ranks {list(self.runs)}. Sweep rank {rank} too.")
         runs = self.runs[rank]
         return Rhythms.from_profiles(self.tensor, *runs.profiles(runs.best))
+
+    def plot(self) -> "Axes":
+        """Draw core consistency by rank."""
+        from shopperlens.rhythms import plots_rank
+
+        return plots_rank.core_consistency(self.table)
+
+    def _repr_html_(self) -> str:
+        return as_html(by_rank(self.table))
 
 
 @one_thread()

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
 from shopperlens.common import archive
+from shopperlens.common.display import as_html
 from shopperlens.data.tables.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.components import Rhythms
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,6 +61,15 @@ class Segments:
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "Segments":
         return cls(**{**state, "rhythms": Rhythms.restore(state["rhythms"])})
+
+    def plot(self) -> "Figure":
+        """Draw each segment's days and size."""
+        from shopperlens.rhythms import plots_segments
+
+        return plots_segments.segments(self.weekdays, self.table, self.rhythms.names)
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self), self.table)
 
     def __repr__(self) -> str:
         return f"Segments({self.names})"

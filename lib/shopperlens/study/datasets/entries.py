@@ -14,7 +14,7 @@ from shopperlens.data.reading.account import Account, Tally
 from shopperlens.data.reading.record import Options
 from shopperlens.data.receipts import load_receipts
 from shopperlens.data.tables.classes import aged_for, with_bands
-from shopperlens.study.datasets import mvp
+from shopperlens.study.datasets import mvp, ta_feng
 
 _STUDY_KEYS = {"source", "receipts", "demographics", "members", "paper_item", "settings"}
 _READER_KEYS = {field.name for field in fields(Options)}
@@ -41,6 +41,8 @@ def open_dataset(entry: dict[str, Any], project: Path) -> Dataset:
         left_out = {"that are padding": Tally(padding)} if padding else {}
         account = Account(["MVP"], {}, len(receipts), left_out, len(demographics))
         return Dataset(receipts, demographics, account, mvp.test_users(demographics.index))
+    if entry.get("loader") == "ta_feng":
+        return Dataset(*ta_feng.tables(source))
     return _own_files(entry, source)
 
 

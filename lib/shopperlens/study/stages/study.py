@@ -76,6 +76,11 @@ class Study:
             raise InputError(f"{path.name} is missing. Run {stage or self.stage} with refit=True.")
         return _read_csv(path)
 
+    def earlier_metrics(self, stage: str) -> dict[str, Any]:
+        """An earlier stage's headline numbers; none, if it was skipped."""
+        path = self.path("metrics.json", stage)
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
     def table(self, name: str, frame: pd.DataFrame, caption: str, digits: int = 3) -> None:
         """Show a table under its caption, and keep it as Markdown."""
         text = f"{caption}\n\n{markdown_table(frame, digits)}\n"
@@ -120,4 +125,6 @@ def _as_csv(frame: pd.DataFrame) -> str:
 def _read_csv(source: Path | io.StringIO) -> pd.DataFrame:
     frame = pd.read_csv(source, keep_default_na=False, na_values=[""])
     texts = frame.select_dtypes("str")
-    return frame.assign(**{name: unguard(column) for name, column in texts.items()})
+    return frame.assign(
+        **{name: unguard(column, _NOT_PLAIN_TEXT) for name, column in texts.items()}
+    )

@@ -46,6 +46,7 @@ class _Batch:
         self.lines, self.part, self.ledger, self.options = lines, part, ledger, part.export.options
         self.rows, self.keep = lines["row"].to_numpy(), np.ones(len(lines), bool)
         self.misdated, self.no_number, self.returned = np.zeros((3, len(lines)), bool)
+        self.anonymous = np.zeros(len(lines), bool)  # sales that lack only their customer
         self.text: dict[str, Column] = {}
         self.values: dict[str, np.ndarray] = {}
         self.order: np.ndarray | None = None
@@ -67,7 +68,12 @@ class _Batch:
         self._drop_by_customer()
         self._drop_what_was_no_sale()
         self._drop_incomplete()
-        figures = self._signed_figures()
+        figures = self._signed_figures(self.keep)
+        if self.returned.any():
+            signed = np.any([values < 0 for values in figures.values()], axis=0)
+            self._drop(RETURNED, self.returned & ~signed)
+        if self.anonymous.any():
+            self.ledger.count_anonymous(self._signed_figures(self.anonymous), self.anonymous)
         self._remark(NO_NUMBER, self.no_number)
 
         if self.time is not None:
@@ -164,9 +170,11 @@ class _Batch:
 
     def _drop_by_customer(self) -> None:
         customer = self.text["customer"]
+        standing = self.keep.copy()
         self._drop("with no customer", customer.equals(""))
         if "guests" not in self.options.keep:
             self._drop(GUESTS, customer.says(nobody.GUEST))
+        self.anonymous = standing & ~self.keep
         self._drop(LOST_DIGITS, customer.equals(DAMAGED))
 
     def _drop_what_was_no_sale(self) -> None:
@@ -215,26 +223,21 @@ class _Batch:
             self._drop("with no item", item.among(_NULL) & ~self.returned)
             self._drop(LOST_DIGITS, item.equals(DAMAGED))
 
-    def _signed_figures(self) -> dict[str, np.ndarray]:
-        """The quantity and the amount, both negative on a return."""
+    def _signed_figures(self, lines: np.ndarray) -> dict[str, np.ndarray]:
+        """The quantity and the amount, right for the marked lines, and negative on a return."""
         figures = {"quantity": self.values["quantity"]} if "quantity" in self.values else {}
-        if self.values.keys() & {"amount", "price"} and self.keep.any():
+        if self.values.keys() & {"amount", "price"} and lines.any():
             customers = self.text["customer"].codes
             items = self.text["item"].codes if "item" in self.text else np.arange(len(customers))
             ordered = "order" in self.text or (self.time is not None and "item" in self.text)
             numbering = self._orders if ordered or self.options.amounts == "order" else None
-            money = Money(self.part, self.values, customers, items, self.keep, numbering)
-            self.ledger.amount_rule = self.ledger.amount_rule or money.choose_rule()
-            figures["amount"] = money.paid(self.ledger.amount_rule)
-            self.ledger.reductions.update(
-                map(self.part.title, money.reductions(self.ledger.amount_rule))
-            )
+            money = Money(self.part, self.values, customers, items, lines, numbering)
+            rule = self.ledger.amount_rule = self.ledger.amount_rule or money.choose_rule()
+            figures["amount"] = money.paid(rule)
+            self.ledger.reductions.update(map(self.part.title, money.reductions(rule)))
         if not self.returned.any():
             return figures
-        figures = {name: np.where(self.returned, -np.abs(v), v) for name, v in figures.items()}
-        signed = np.any([values < 0 for values in figures.values()], axis=0)
-        self._drop(RETURNED, self.returned & ~signed)
-        return figures
+        return {name: np.where(self.returned, -np.abs(v), v) for name, v in figures.items()}
 
     def _orders(self, lines: np.ndarray | slice) -> np.ndarray:
         """The orders of some lines: by their number if they have one, or by customer and time."""
@@ -247,6 +250,7 @@ class _Batch:
         return pd.factorize(moments * len(customer.values) + customer.codes[lines])[0]
 
     def _drop(self, reason: str, lines: np.ndarray) -> None:
+        self.anonymous &= ~lines
         if lines.any() and (lines := lines & self.keep).any():
             self.ledger.left_out[reason].add(self.rows[lines], self.part.label)
             self.keep &= ~lines

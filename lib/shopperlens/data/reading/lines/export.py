@@ -15,7 +15,7 @@ from shopperlens.data.reading import columns, platforms
 from shopperlens.data.reading.formats.files import Source, open_tables
 from shopperlens.data.reading.formats.table import Table
 from shopperlens.data.reading.lines.orders import whole_orders
-from shopperlens.data.reading.lines.roles import MARKS, Roles, assign
+from shopperlens.data.reading.lines.roles import MARKS, Roles, assign, description
 from shopperlens.data.reading.names import header_score
 from shopperlens.data.reading.record import NAMED_ROLES, Options, Reading
 from shopperlens.data.reading.values import dates
@@ -41,6 +41,13 @@ class Export:
         )
         self.first = Part(first, assign(first, options, earlier.columns), self)
         self.parts = [self.first, *(Part(table, self._same_roles(table), self) for table in rest)]
+
+    def describe_items(self) -> None:
+        """Read each item's description too, if every table has one."""
+        columns = [description(part.table, part.roles) for part in self.parts]
+        if all(columns):
+            for part, column in zip(self.parts, columns, strict=True):
+                part.roles |= column
 
     @property
     def name(self) -> str:

@@ -160,6 +160,13 @@ class Ledger:
         self.notes: list[str] = []
         self.reductions: set[str] = set()  # the columns of discounts and refunds that were applied
         self.amount_rule = ""  # the first batch settles it
+        self.anonymous_lines, self.anonymous_spend = 0, 0.0
+
+    def count_anonymous(self, figures: dict[str, np.ndarray], lines: np.ndarray) -> None:
+        """Count the marked lines as sales to nobody in particular."""
+        self.anonymous_lines += int(lines.sum())
+        if "amount" in figures:
+            self.anonymous_spend += float(np.nansum(figures["amount"][lines]))
 
     def keep(self, batch: Clean) -> None:
         if len(batch.rows):

@@ -8,6 +8,7 @@ import numpy as np
 from shopperlens.data.reading.lines.cleaning import GUESTS, RETURNED
 from shopperlens.data.reading.lines.ledger import DAYS, Clean, Ledger
 from shopperlens.data.reading.lines.reversals import find_reversals
+from shopperlens.data.reading.lines.roles import DESCRIPTION
 from shopperlens.data.reading.people import nobody
 from shopperlens.data.tables.days import usual_days
 from shopperlens.data.tables.spellings import commonest_spellings
@@ -29,6 +30,7 @@ def review(ledger: Ledger, keep: Sequence[str], opted_out: Sequence[str]) -> Non
     totals = ledger.totals
     lines = {name: census.total() for name, census in totals.by_value.items()}
     customers = lines.pop("customer")
+    lines.pop(DESCRIPTION, None)
     spellings = {} if "spellings" in keep else {n: commonest_spellings(c) for n, c in lines.items()}
     found = Findings(
         opted_out=opted_out,
@@ -65,7 +67,9 @@ def _mend(batch: Clean, place: int, found: Findings, ledger: Ledger) -> Clean:
             keep[lines] = False
 
     drop("of customers who opted out", batch.texts["customer"].among(found.opted_out))
-    drop(GUESTS, batch.texts["customer"].among(found.placeholders))
+    placeholders = batch.texts["customer"].among(found.placeholders) & keep
+    ledger.count_anonymous(batch.numbers, placeholders)
+    drop(GUESTS, placeholders)
     if found.days:
         stray = keep & ((batch.days < found.days[0]) | (batch.days > found.days[1]))
         if stray.any():

@@ -28,6 +28,7 @@ from shopperlens.data.tables.titles import names_birth, plain
 Roles = dict[str, int]  # each role's place in the header
 MARKS = ("status", "kind", "cancelled")  # a table may have several columns of each
 CONTEXT = "context:"
+DESCRIPTION = " description"  # a context column that only the report asks for; no title starts so
 BARE_TYPE = "kind:type"  # a column that may describe the line, or the product
 _A_DATE = rf"({DATE_LIKE}).*|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _NOT_OF_THE_SALE = r".*(join|since|sign(ed)?up|regist|enrol|expir|bestbefore|useby|valid).*"
@@ -79,6 +80,15 @@ def marks(table: Table, options: Options, taken: Iterable[int]) -> Roles:
         for mark in MARKS
         if place not in taken and fits(name, USUAL_NAMES[mark])
     }
+
+
+def description(table: Table, roles: Roles) -> Roles:
+    """The column that says in words what each item is, if the item has another."""
+    taken = [roles[role] for role in ROLES if role in roles]
+    found = [roles["description"]] if "description" in roles else []
+    found += candidates(table, USUAL_NAMES["description"], taken)
+    found = [place for place in found if place not in taken]
+    return {CONTEXT + DESCRIPTION: found[0]} if found and "item" in roles else {}
 
 
 def day_numbers(table: Table, taken: Iterable[int]) -> int | None:

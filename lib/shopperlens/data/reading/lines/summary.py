@@ -98,6 +98,10 @@ def account_of(export: Export, ledger: Ledger) -> Account:
     account = Account(
         files, _columns(export, ledger), totals.lines, dict(ledger.left_out), len(customers)
     )
+    account.anonymous_lines, account.anonymous_spend = (
+        ledger.anonymous_lines,
+        round(ledger.anonymous_spend, 4),
+    )
     account.reading = _record(export, ledger)
     account.notes = [*_notes(export, ledger), *ledger.notes]
     if "item" in titles:
