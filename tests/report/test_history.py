@@ -70,9 +70,28 @@ def test_the_new_file_s_day_stands(out):
     assert score("mended.csv")["spend"][year["customer"][0]] == pytest.approx(spend, abs=0.01)
 
 
-def test_a_gap_is_stated(capsys):
+@pytest.mark.parametrize("overlap", [0, 1, 500])
+def test_a_gap_is_stated_whatever_overlaps_the_history(capsys, overlap):
+    earlier = pd.read_csv("year.csv").sort_values("time").tail(overlap)
+    pd.concat([earlier, pd.read_csv("late.csv")]).to_csv("late.csv", index=False)
     score("late.csv")
-    assert "a gap of 14 days" in capsys.readouterr().out
+    assert "a gap of 14 days after 31 March 2024" in capsys.readouterr().out
+
+
+def test_a_member_who_first_buys_later_keeps_their_values_unless_they_opted_out(out, tmp_path):
+    year = pd.read_csv("year.csv")
+    year[year["customer"] > "c00002"].to_csv("year.csv", index=False)
+    (tmp_path / "out.txt").write_text("c00001\nc00003\n")
+    sl.write_report("year.csv", "members.csv", out=out, exclude="out.txt")
+    kept = pd.read_parquet(out / "declared.parquet").index.sort_values()
+    assert kept[:3].tolist() == ["c00000", "c00002", "c00004"]
+    (tmp_path / "out.txt").write_text("c00001\nc00002\nc00003\n")
+    first = score("month.csv").loc["c00000"]
+    assert first["gender source"] == "declared"
+    assert first["gender"] == pd.read_csv("members.csv")["gender"][0]
+    assert "c00002" not in pd.read_parquet(out / "declared.parquet").index
+    with pytest.raises(sl.InputError, match="left out the customers in"):
+        sl.write_report("year.csv", "members.csv", out=out)
 
 
 def test_a_new_members_list_stands_and_the_others_keep_their_values():
@@ -100,6 +119,9 @@ def test_opt_outs_are_left_out_and_erased_even_if_they_have_not_shopped_since(ou
     assert "c00007" not in score("month.csv", "--exclude", "out.txt").index
     assert "c00007" not in set(pd.read_parquet(out / "history.parquet")["customer"])
     assert "c00007" not in pd.read_parquet(out / "declared.parquet").index
+    assert main(["list", str(out), "--top", "999", "--out", "list.csv"]) == 0
+    assert len(listed := set(pd.read_csv("list.csv")["customer"])) == 238
+    assert "c00007" not in listed
     assert len(score("month.csv")) == 239
     sl.write_report("month.csv", out=out)  # the files still count as the report's own
 

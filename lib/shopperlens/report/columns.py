@@ -101,7 +101,8 @@ def of_visits(
         if habits:
             table = table.join(habits.assign(visits).drop(columns="visits"))
         if forecast:
-            table = table.join(forecast.outlook(visits, end).round(4))
+            outlook = forecast.outlook(visits, end).round(4)
+            table = table.join(outlook.fillna({"stage": "occasional"}))  # those with no visit
     for name, kind in OF_VISITS.items():
         if name not in table:
             table[name] = pd.Series(index=lines.index, dtype=_BLANK_TYPES[kind])

@@ -13,10 +13,10 @@ from shopperlens.data.reading.formats.files import Source
 from shopperlens.data.reading.lines.roles import DESCRIPTION
 from shopperlens.data.reading.names import roles_named
 from shopperlens.data.reading.people.attributes import tidy_labels
-from shopperlens.data.reading.people.choosing import USUAL
+from shopperlens.data.reading.people.choosing import AGE, USUAL
 from shopperlens.data.reading.record import Options, Reading
 from shopperlens.data.tables.counts import Lines, Receipts
-from shopperlens.data.tables.titles import kind_of
+from shopperlens.data.tables.titles import kind_of, names_birth
 from shopperlens.report import engines
 
 
@@ -60,25 +60,36 @@ def chosen(demographics: pd.DataFrame, attributes: Sequence[str] | None) -> Memb
     wanted = [USUAL, *asked_earlier] if attributes is None else attributes
     if absent := {*(attributes or [])} - {USUAL, *demographics}:
         raise InputError(f"The demographics have no {min(absent)!r}, only {list(demographics)}.")
+    births = [t for t in demographics.select_dtypes("datetime") if names_birth(str(t))]
+    if (
+        births
+        and births[0] not in wanted
+        and not any(kind_of(str(t)) == "age" for t in demographics)
+    ):
+        demographics = demographics.rename(columns={births[0]: AGE})  # as the reader titles it
     kept = [t for t in demographics if t in wanted or (USUAL in wanted and kind_of(str(t)))]
     members = Members("", demographics[kept].copy())
     for title, cells in members.demographics.select_dtypes("str").items():
         members.demographics[title] = tidy_labels(str(title), cells.fillna(""))
     members.note_unused([str(title) for title in demographics if title not in kept])
+    if not kept:
+        notes = " ".join(members.notes_on_columns)
+        raise InputError(f"The demographics have no attribute, such as gender or age. {notes}")
     return members
 
 
 def account_of(receipts: Receipts) -> Account:
     """The account of a table that needed no reading."""
     lines, counts = Lines(receipts), engines.line_counts(receipts)
-    account = Account([], {}, int(counts.sum()), {}, len(counts))
+    sizes = lines.frame.select(all=nw.len(), named=nw.col("customer").count()).lazy().collect()
+    account = Account([], {}, int(sizes["named"].item()), {}, len(counts))
     account.reading = Reading(Options(context=lines.context))
     nobody = Lines(
         lines.frame.filter(nw.col("customer").is_null()).with_columns(customer=nw.lit(0))
     )
     account.anonymous_lines = int(nobody.count(nw.lit(1)).matrix.sum())
-    if account.anonymous_lines:
-        account.left_out["with no customer"] = Tally(account.anonymous_lines)
+    if unnamed := int(sizes["all"].item()) - account.lines_used:
+        account.left_out["with no customer"] = Tally(unnamed)
     if "amount" in lines.schema:
         account.anonymous_spend = float(nobody.count(nw.lit(1), "spend").matrix.sum())
     if len(days := engines.trading_days(receipts)):

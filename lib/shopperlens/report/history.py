@@ -34,7 +34,7 @@ def recording(
 ) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Start a history in the folder, and give a function that adds a batch of receipts to it."""
     if declared is not None:
-        declared.rename(columns=str).dropna(how="all").to_parquet(folder / DECLARED)
+        declared.dropna(how="all").astype("str").to_parquet(folder / DECLARED)
     known = models.demographics.known_values_ if models.demographics and models.learned else {}
     with ExitStack() as files:
         writers: list[pq.ParquetWriter] = []
@@ -85,6 +85,13 @@ class History:
     def customers(self) -> pd.Index:
         return pd.Index(self._distinct("customer").to_pandas(), dtype="str")
 
+    @property
+    def everyone(self) -> pd.Index:
+        """The customers, and the members who have yet to buy."""
+        return (
+            self.customers if self._declared is None else self.customers.union(self._declared.index)
+        )
+
     @cached_property
     def days(self) -> pd.DatetimeIndex:
         """Those with a line, in order."""
@@ -123,10 +130,9 @@ class History:
 
     def with_declared(self, new: pd.DataFrame | None, gone: list[str]) -> pd.DataFrame | None:
         """The declared values that the report had. Where a new list has a cell, that one stands."""
-        if not (self.folder / DECLARED).exists():
+        if self._declared is None:
             return new
-        with self._explained():
-            kept = pd.read_parquet(self.folder / DECLARED).drop(gone, errors="ignore")
+        kept = self._declared.drop(gone, errors="ignore")
         if new is None:
             return kept
         both = kept.astype(object).reindex(kept.index.union(new.index))
@@ -145,6 +151,13 @@ class History:
                 for rows in file.iter_batches(1 << 20):
                     stay = pc.invert(pc.is_in(rows["customer"], pa.array(gone)))
                     writer.write_batch(rows.filter(stay))
+
+    @cached_property
+    def _declared(self) -> pd.DataFrame | None:
+        if not (self.folder / DECLARED).exists():
+            return None
+        with self._explained():
+            return pd.read_parquet(self.folder / DECLARED)
 
     @cached_property
     def _columns(self) -> list[str]:

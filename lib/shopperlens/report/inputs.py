@@ -20,7 +20,8 @@ from shopperlens.data.reading.people.listed import Customers
 from shopperlens.data.reading.record import Exclude, Options, Reading
 from shopperlens.data.receipts import scan_receipts
 from shopperlens.data.tables.classes import aged_for, with_bands
-from shopperlens.data.tables.counts import Lines, Receipts, from_polars
+from shopperlens.data.tables.counts import Lines, Receipts, from_polars, within
+from shopperlens.data.tables.ids import by_customer
 from shopperlens.report import frames
 
 
@@ -33,6 +34,7 @@ class Inputs:
     account: Account
     members: Members = field(default_factory=lambda: Members(""))
     described: Receipts | None = None  # the receipts with each item's `DESCRIPTION`, if it has one
+    yet_to_buy: pd.DataFrame = field(default_factory=pd.DataFrame)  # members with no line
 
 
 def example() -> Inputs:
@@ -60,7 +62,9 @@ def read(
     if isinstance(receipts, Inputs):
         return receipts
     data = read_receipts(receipts, like, scratch, **options)
-    return with_members(data, demographics, members_id, members_sheet, attributes, like)
+    data = with_members(data, demographics, members_id, members_sheet, attributes, like)
+    lists = options.get("exclude"), options.get("exclude_col")
+    return replace(data, yet_to_buy=_yet_to_buy(data, *lists))
 
 
 def read_receipts(
@@ -106,6 +110,21 @@ def with_members(
     known = match_customers(customers, members.demographics)
     known = aged_for(known, data.receipts, record.ages_this_year)
     return replace(data, demographics=known if like else _banded(known, members), members=members)
+
+
+def _yet_to_buy(data: Inputs, exclude: Exclude, exclude_col: str | None) -> pd.DataFrame:
+    """The members who have no line in the receipts, unless that is because they opted out."""
+    listed = by_customer(data.members.demographics)
+    absent = (
+        listed
+        if data.demographics is None
+        else listed[~within(listed.index, data.demographics.index)]
+    )
+    if absent.empty:
+        return absent
+    return absent.drop(
+        opted_out(listed.index, data.account.reading, exclude, exclude_col), errors="ignore"
+    )
 
 
 def opted_out(

@@ -160,12 +160,16 @@ class Models:
         )
 
     def on_own_terms(self, known: pd.DataFrame | None, receipts: Receipts) -> pd.DataFrame:
-        """Declared values under the classes and bands that these models were fitted with."""
-        known = by_customer(pd.DataFrame() if known is None else known).rename(columns=str)
-        refuse_other_names(known, self.attributes)
+        """`under_own_classes`, for a table that must be of these customers and attributes."""
+        known = by_customer(pd.DataFrame() if known is None else known)
+        refuse_other_names(known.rename(columns=str), self.attributes)
         if len(known) and not engines.has_any_of(receipts, known.index):
             refuse_strangers(engines.some_customers(receipts), known.index)
-        known = known.reindex(columns=self.attributes)
+        return self.under_own_classes(known, receipts)
+
+    def under_own_classes(self, known: pd.DataFrame, receipts: Receipts) -> pd.DataFrame:
+        """Declared values under the classes and bands that these models were fitted with."""
+        known = known.rename(columns=str).reindex(columns=self.attributes)
         known = aged_for(known, receipts, self.reading.ages_this_year)
         for name, classes in self.reading.classes.items():
             known[name] = on_terms(known[name], classes)
@@ -193,6 +197,10 @@ class Models:
         self, receipts: pd.DataFrame, known: pd.DataFrame, end: pd.Timestamp | None
     ) -> pd.DataFrame:
         return self.score_batch(receipts, known, end).table
+
+    def __repr__(self) -> str:
+        parts = ("demographics", "segments", "forecast")
+        return f"Models({', '.join(f'{part}={getattr(self, part)!r}' for part in parts)})"
 
     def _repr_html_(self) -> str:
         fitted = (self.demographics, self.segments, self.forecast)

@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.people.choosing import AGE
 from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.spellings import folded
 from shopperlens.data.tables.titles import names_birth, plain
-from shopperlens.report import inputs
-from shopperlens.report.folder import keep_apart
+from shopperlens.report import engines, inputs
+from shopperlens.report.folder import keep_apart, revising
 from shopperlens.report.history import History
 from shopperlens.report.models import Models, load_models
 from shopperlens.report.outputs import refuse_to_replace
 from shopperlens.report.page.words import day, percent
-from shopperlens.report.table import CUSTOMERS, read_table, write_table
+from shopperlens.report.table import CUSTOMERS, has_columns, read_table, write_table
 
 MOVES = 3  # between stages: the commonest ones are named
+HOLIDAY = np.timedelta64(3, "D")  # from one sale to the next: any shop may close for so long
 
 
 def write_scores(
@@ -44,7 +44,7 @@ def write_scores(
     past, gone = stored if history else None, []
     if stored:
         lists = reading.get("exclude"), reading.get("exclude_col")
-        gone = inputs.opted_out(stored.customers, models.reading, *lists)
+        gone = inputs.opted_out(stored.everyone, models.reading, *lists)
 
     with tempfile.TemporaryDirectory(prefix="shopperlens-") as scratch:
         new = inputs.read_receipts(receipts, models.reading, Path(scratch), **reading)
@@ -54,12 +54,12 @@ def write_scores(
         )
         known = _under_own_names(data.demographics, models.attributes)
         table = models.score(data.receipts, past.with_declared(known, gone) if past else known)
-        unknown = _unknown_share(new.receipts, models)
+        unknown, days = _unknown_share(new.receipts, models), engines.trading_days(new.receipts)
     write_table(table, out)
 
     lines = [str(data.account), "", f"Wrote {len(table):,} customers to {out}"]
     if past:
-        lines += [*_span(past, data.account), *_changes(folder, table, models)]
+        lines += [*_span(past, days), *_changes(folder, table, models)]
     elif history:
         lines.append("The folder has no history, so these receipts were scored alone.")
     if unknown:
@@ -68,8 +68,17 @@ def write_scores(
         lines.append(f"{blind:,} bought nothing that the models know, and are marked 'base rate'.")
     if stored and gone:
         stored.erase(gone)
-        lines.append(f"Removed from the report's history because they opted out: {len(gone):,}.")
+        _erase_rows(folder, models, gone)
+        lines.append(f"Removed from the report's files because they opted out: {len(gone):,}.")
     return "\n".join(lines)
+
+
+def _erase_rows(folder: Path, models: Models, gone: list[str]) -> None:
+    """From the report's own table, so that no later list has them."""
+    if has_columns(folder / CUSTOMERS, models.schema.names):
+        table = read_table(folder / CUSTOMERS, models.schema)
+        with revising(folder, CUSTOMERS) as draft:
+            write_table(table.drop(gone, errors="ignore"), draft)
 
 
 def _unknown_share(receipts: Receipts, models: Models) -> float:
@@ -80,18 +89,19 @@ def _unknown_share(receipts: Receipts, models: Models) -> float:
     return bought[~known].sum() / max(bought.sum(), 1)
 
 
-def _span(past: History, new: Account) -> Iterator[str]:
+def _span(past: History, new: pd.DatetimeIndex) -> Iterator[str]:
     """What the history adds, and any days that neither it nor the new receipts cover."""
     if past.days.empty:
         yield "With no dates, a customer's new lines take the place of those in the history."
         return
     yield f"They were scored with the report's history, which ends on {day(past.days[-1])}."
-    longest_closing = np.diff(past.days).max(initial=np.timedelta64(1, "D"))
-    if new.first_date and (gap := pd.Timestamp(new.first_date) - past.days[-1]) > longest_closing:
+    since = past.days[-1:].append(new[new > past.days[-1]])
+    steps = since[1:] - since[:-1]
+    if len(steps) and steps.max() > np.diff(past.days).max(initial=HOLIDAY):
         yield (
-            f"There is a gap of {gap.days - 1:,} days between the history and these receipts, so "
-            "customers look as if they had stayed away. Give all the files since the report, as a "
-            "folder or a pattern."
+            f"There is a gap of {steps.max().days - 1:,} days after {day(since[steps.argmax()])}, "
+            "so customers look as if they had stayed away. Give all the files since the report, as "
+            "a folder or a pattern."
         )
 
 

@@ -3,20 +3,23 @@
 import html
 import logging
 import tempfile
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from shopperlens.common.errors import InputError
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.formats.files import Source, is_path
+from shopperlens.data.reading.record import Exclude, Reading
 from shopperlens.report import engines, fitting, history, inputs
 from shopperlens.report.activity import activity
 from shopperlens.report.fitting import Fits
 from shopperlens.report.folder import keep_apart, publishing
 from shopperlens.report.inputs import Inputs
-from shopperlens.report.models import Models
+from shopperlens.report.models import READING, Models
 from shopperlens.report.outputs import OUTPUTS, PAGE
 from shopperlens.report.page import layout
 from shopperlens.report.page.sections import Section
@@ -69,7 +72,7 @@ def write_report(
         if is_path(source) and source:
             keep_apart(str(source), [out / name for name in OUTPUTS])
     with (
-        publishing(out, OUTPUTS) as draft,
+        drafting(out, reading.get("exclude")) as draft,
         tempfile.TemporaryDirectory(prefix="shopperlens-") as scratch,
     ):
         _log.info("Reading")
@@ -81,13 +84,29 @@ def write_report(
         return write_files(data, fits, draft, confidence)
 
 
+def drafting(out: Path, exclude: Exclude) -> AbstractContextManager[Path]:
+    """`publishing` for a report. It may not replace one that has opt-outs, and forget them."""
+    earlier = Reading()
+    with suppress(OSError, InputError):  # `publishing` refuses a file that is not ours
+        earlier = Reading.load(out / READING)
+    if exclude is None and earlier.options.exclude:
+        raise InputError(
+            f"The report in {out} left out the customers in {earlier.options.exclude}. Give "
+            "today's list with --exclude, or give another --out."
+        )
+    return publishing(out, OUTPUTS)
+
+
 def write_files(data: Inputs, fits: Fits, folder: Path, confidence: float = 0.0) -> Report:
     """Score every customer in one pass over the receipts, and fill an empty folder."""
     models = fits.models(data.demographics, confidence, data.account.reading)
     known = models.on_own_terms(data.demographics, data.receipts)
     days, end = engines.trading_days(data.receipts), models.last_day(data.receipts)
     scores, activities = [], []
-    with history.recording(folder, models, data.demographics) as record:
+    declared = None if data.demographics is None else known
+    if len(data.yet_to_buy):
+        declared = pd.concat([known, models.under_own_classes(data.yet_to_buy, data.receipts)])
+    with history.recording(folder, models, declared) as record:
         for batch in engines.batches(data.receipts):
             scores.append(models.score_batch(batch, known, end))
             if len(days):

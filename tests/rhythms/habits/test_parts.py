@@ -72,3 +72,11 @@ def test_names_say_only_what_sets_a_segment_apart():
     ]
     hours = np.eye(24)[[7, 10]] * 9
     assert name_habits(np.ones((2, 7)), hours) == ["Early mornings", "Late mornings"]
+
+
+def test_an_even_week_is_not_weekdays_and_two_peaks_are_not_one():
+    days = np.array([[101, 100, 102, 99, 100, 97, 98], [1, 1, 1, 1, 1, 90, 80]])
+    assert name_habits(days, np.zeros((2, 24))) == ["Any day", "Weekends"]
+    assert name_habits(days, np.ones((2, 24))) == ["Any time", "Weekends"]
+    hours = np.array([np.isin(range(24), busy) for busy in ([7, 8, 17, 18], [11, 12, 13])]) * 9
+    assert name_habits(np.ones((2, 7)), hours) == ["Mornings and evenings", "Midday"]

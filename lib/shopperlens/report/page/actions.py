@@ -91,7 +91,8 @@ def _by_class(shop: Shop) -> Iterator[Card]:
 
 
 def _by_worth(shop: Shop) -> Iterator[Card]:
-    if (top := len(shop.customers) // 10) >= SMALLEST:
+    ranked_alike = shop.measure == "spend" or shop.customers["spend"].nunique() < 2  # by `list`
+    if ranked_alike and (top := len(shop.customers) // 10) >= SMALLEST:
         best = shortlist(shop.customers, {}, shop.models, top).table.index
         text = f"They are the top tenth by {shop.worth}."
         yield _card(shop, best, "Thank your best customers", text, f"--top {top}", "best")

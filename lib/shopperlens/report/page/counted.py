@@ -7,7 +7,7 @@ from shopperlens.report.page.shop import Shop
 def section(shop: Shop) -> Section:
     account, on_members = shop.data.account, shop.data.members.notes_on_columns
     counts = {"Lines read": account.lines_read, "Lines used": account.lines_used}
-    counts |= {f"Left out: {why}": tally.lines for why, tally in account.left_out.items()}
+    counts |= {f"Left out: lines {why}": tally.lines for why, tally in account.left_out.items()}
     cards = [Card("Receipts", facts={name: f"{count:,}" for name, count in counts.items()})]
     if on_members:
         cards.append(Card("Members' list", " ".join(on_members)))

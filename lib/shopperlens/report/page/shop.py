@@ -15,6 +15,8 @@ from shopperlens.report.models import Models
 from shopperlens.report.page.privacy import SMALLEST, merged, regroup, sizes_of
 from shopperlens.report.tills import TILL_CARD
 
+WORTH = {"spend": "spend", "lines": "purchases"}  # each measure, in a word
+
 
 @dataclass(frozen=True, repr=False)
 class Shop:
@@ -55,13 +57,16 @@ class Shop:
 
     @cached_property
     def measure(self) -> str:
-        """The column that says what a customer is worth: `spend`, or without amounts, `lines`."""
-        return "spend" if self.customers["spend"].sum() > 0 else "lines"
+        """The column that says what a customer is worth: `spend`, or else `lines`.
+
+        Shares of spend mean little if it is blank, or if refunds cancel a third of it.
+        """
+        spend = self.customers["spend"]
+        return "spend" if spend.sum() > spend.abs().sum() / 2 else "lines"
 
     @property
     def worth(self) -> str:
-        """`measure`, in a word."""
-        return {"spend": "spend", "lines": "purchases"}[self.measure]
+        return WORTH[self.measure]
 
     @cached_property
     def segments(self) -> pd.Series | None:
@@ -102,6 +107,8 @@ class Shop:
             return {}
         columns = {"customer": "customer", "item": "item", "name": DESCRIPTION}
         texts = {name: nw.col(title).cast(nw.String) for name, title in columns.items()}
+        if Lines(self.data.described).schema["item"].is_float():  # 12.0 is the item `12`
+            texts["item"] = texts["item"].str.replace(r"\.0$", "")
         lines = Lines(self.data.described).frame.select(**texts)
         seen = lines.filter(nw.col("item").is_in(items)).drop_nulls().unique()
         buyers = seen.group_by("item", "name").agg(nw.len()).lazy().collect().to_pandas()

@@ -5,7 +5,7 @@ import pandas as pd
 from shopperlens.report.activity import PERIODS
 from shopperlens.report.page.privacy import SMALLEST, regroup
 from shopperlens.report.page.sections import Card, Section
-from shopperlens.report.page.shop import Shop
+from shopperlens.report.page.shop import WORTH, Shop
 from shopperlens.report.page.words import capital, change, day, money, percent
 from shopperlens.rhythms.forecast.model import HORIZON
 from shopperlens.rhythms.forecast.stages import MEANINGS
@@ -23,7 +23,9 @@ def section(shop: Shop) -> Section:
     finding = ranks.text + (f" {recent.text}" if recent.drawn else "")
     text = "Spend is after discounts and returns, in the receipts' own currency."
     if shop.measure != "spend":
-        text = "The receipts have no amounts, so worth is counted in purchases, one to a line."
+        spent = shop.customers["spend"].abs().sum()
+        why = "Refunds cancel much of the spend" if spent else "The receipts show no spend"
+        text = f"{why}, so worth is counted in purchases, one to a line."
     return Section(title, finding, [text], cards)
 
 
@@ -79,7 +81,7 @@ def _recent(shop: Shop) -> Card:
     totals = {"Customers": activity["visits"].gt(0).sum(), "Visits": activity["visits"].sum()}
     if totals["Customers"].min() < SMALLEST:
         return Card(title, _TOO_FEW)
-    if shop.measure == "spend":
+    if shop.measure == "spend" and activity["spend"].sum().min() > 0:
         totals["Spend"] = activity["spend"].sum()
     rows = {name: [*(f"{n:,.0f}" for n in pair), change(*pair)] for name, pair in totals.items()}
     table = pd.DataFrame(rows, [*PERIODS, "Change"]).T.rename_axis("")
@@ -110,10 +112,12 @@ def _check(shop: Shop) -> Card:
 
 def _anonymous(shop: Shop) -> Card:
     title, account = "Sales to nobody in particular", shop.data.account
-    dropped = account.anonymous_spend if shop.measure == "spend" else account.anonymous_lines
-    anonymous, named = dropped + shop.tills[shop.measure].sum(), shop.customers[shop.measure].sum()
-    if anonymous <= 0:
+    dropped = pd.Series({"spend": account.anonymous_spend, "lines": account.anonymous_lines})
+    totals = dropped + shop.tills[dropped.index].sum()
+    if not totals.any():
         return Card(title, "Every sale in these receipts names its customer.")
+    measure = shop.measure if totals[shop.measure] > 0 else "lines"
+    anonymous, named = totals[measure], shop.customers[measure].sum()
     text = "Lines with no customer, a guest or a till card count nowhere else on this page."
     shares = pd.Series({"Named customers": named, "Anonymous": anonymous}) / (named + anonymous)
-    return Card(f"Share of {shop.worth} that is anonymous", text, bars=shares.to_frame("share"))
+    return Card(f"Share of {WORTH[measure]} that is anonymous", text, bars=shares.to_frame("share"))

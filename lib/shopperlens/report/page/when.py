@@ -35,7 +35,7 @@ def shop_section(shop: Shop) -> Section:
         "A visit is a day on which a customer bought something. Its hour is that of the first line."
     ]
     if closed := days.index[days == 0].tolist():
-        text.append(f"Nothing is ever sold on {' or '.join(closed)}.")
+        text.append(f"These customers made no visit on {listed(closed)}.")
     if (hours := shop.visits_of(everyone, "hour")) is None:
         text.append("The receipts have no times of day, so there is no chart of hours.")
     else:

@@ -77,7 +77,8 @@ def _mix(shop: Shop, name: str, labels: pd.Series) -> tuple[pd.Series, pd.DataFr
     gave = labels.reindex(shop.probabilities.index).notna()
     for title, kept in {"Non-members": ~gave, "Everyone": gave | True}.items():
         group = Counts.of_labels(pd.Series(title, gave.index).where(kept))
-        found = shop.audience(group).loc[title].loc[name].groupby(names).sum().clip(upper=1)
+        found = shop.audience(group).loc[title].loc[name].rename(index=str)
+        found = found.groupby(names.rename(index=str)).sum().clip(upper=1)
         found = found.reindex(members.index).dropna()
         table[title] = found.apply("{0.share:.0%}\n{0.low:.0%} to {0.high:.0%}".format, axis=1)
     return found["share"].rename("Everyone"), table.fillna("")

@@ -4,6 +4,8 @@ import pandas as pd
 
 from shopperlens.data.tables.titles import kind_of
 
+_ANSWERS = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+
 
 def percent(share: float) -> str:
     """A whole percentage that never rounds some to none, or most to all."""
@@ -40,11 +42,16 @@ def are(attribute: str, label: object) -> str:
 
     >>> are("Age", "55+"), are("Kids", "no"), are("Sex", "F"), are("Marital status", "single")
     ('are aged 55+', 'have no children', 'have Sex “F”', 'are single')
+    >>> are("Kids", True), are("Married", False)
+    ('have children', 'have “no” for Married')
     """
     kind, text = kind_of(attribute), str(label)
+    answer = _ANSWERS.get(text.lower())
     has_figure = any(mark.isdigit() for mark in text)
-    if kind == "children" and text.lower() in ("yes", "no"):
-        return "have children" if text.lower() == "yes" else "have no children"
+    if kind == "children" and answer:
+        return "have children" if answer == "yes" else "have no children"
+    if answer:
+        return f"have “{answer}” for {attribute}"
     if kind in ("age", "income") and has_figure and len(text) > 1:
         return f"are aged {text}" if kind == "age" else f"have an income of {text}"
     if kind in ("age", "gender", "marital status") and text.isalpha() and len(text) > 3:

@@ -59,8 +59,8 @@ class VisitForecast(Fitted):
         visits = visits.sample(MAX_CUSTOMERS, MAX_VISITS, np.random.default_rng(self.seed))
         if end - start + 1 < MIN_DAYS:
             raise TooLittleHistory(
-                f"The receipts cover {end - start + 1} days: too little history for a forecast of "
-                f"visits, which needs {MIN_DAYS}."
+                f"There is too little history for a forecast of visits: it needs {MIN_DAYS} days, "
+                f"and the receipts cover {end - start + 1}."
             )
         if np.median(np.diff(np.unique(visits.day))) > HORIZON / 2:
             raise TooLittleHistory("The dates are weeks apart, so they do not show single visits.")

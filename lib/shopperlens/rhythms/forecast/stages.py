@@ -12,7 +12,7 @@ MEANINGS = {
     "gone": "Their chance is under one in ten, and has halved since their last visit.",
     "slipping": "Came more than once, but their chance has fallen by a third since the last time.",
     "regular": "More likely than not to come in the next four weeks.",
-    "occasional": "Comes now and then, or came once, with no clear sign of leaving.",
+    "occasional": "Comes now and then, or came once at most, with no clear sign of leaving.",
 }
 STAGES = ["new", "regular", "occasional", "slipping", "gone"]  # as they are shown
 

@@ -11,6 +11,7 @@ from shopperlens.rhythms.tensor import WEEKDAYS
 # Of a segment's visits, the share that must fall within what its name says. Few keep to an hour.
 ON_ITS_DAYS, IN_ITS_HOURS = 0.5, 0.4
 APART = 0.15  # by which that share must exceed the other segments'
+DENSER = 0.07  # by which it must exceed the share that evenly spread visits would have
 DETAIL_COST = 0.05  # what a name gives up for each day or step that makes it less plain
 WIDTH_COST = 0.5  # for the whole week or day: `Saturday` beats a `Weekend` with a quiet Sunday
 
@@ -42,6 +43,7 @@ _HOURS = {
     "late afternoons": ([*range(15, 19)], 1),
     "early evenings": ([17, 18, 19], 1),
     "late evenings": ([*range(20, 24)], 1),
+    "mornings and evenings": ([*range(5, 11), *range(17, 22)], 2),
     "daytimes": ([*range(9, 17)], 4),
     "afternoons and evenings": ([*range(12, 22)], 5),
 }
@@ -61,7 +63,7 @@ def name_habits(days: np.ndarray, hours: np.ndarray) -> list[str]:
         time = _best(_HOURS, hours, segment, IN_ITS_HOURS)
         if day in ("Weekday", "Weekend") and not time:
             day += "s"
-        name = f"{day} {time}".strip() or ("All hours" if hours.any() else "Any day")
+        name = f"{day} {time}".strip() or ("Any time" if hours.any() else "Any day")
         names.append(name[0].upper() + name[1:])
         peak = (
             f"{hours[segment].argmax():02}:00" if hours.any() else WEEKDAYS[days[segment].argmax()]
@@ -81,7 +83,7 @@ def _best(
     merits = {}
     for name, (cells, detail) in names.items():
         share, lead = own[cells].sum(), own[cells].sum() - others[cells].sum()
-        denser = share > len(cells) / len(own)  # than if its visits were spread evenly
-        if share >= least and lead >= APART and denser:
-            merits[name] = lead - DETAIL_COST * detail - WIDTH_COST * len(cells) / len(own)
+        width = len(cells) / len(own)
+        if share >= max(least, width + DENSER) and lead >= APART:
+            merits[name] = lead - DETAIL_COST * detail - WIDTH_COST * width
     return max(merits, key=merits.__getitem__, default="")
