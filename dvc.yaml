@@ -38,6 +38,7 @@ stages:
         - seed
         - splits
         - baselines
+        - contenders
         - neural
         - neural_grid
       outs:
@@ -178,6 +179,8 @@ stages:
       deps:
         - notebooks/08_recommended_model.ipynb
         - results/${key}/01_data_prep/metrics.json
+        - results/${key}/02_baselines
+        - results/${key}/03_etna
         - lib/shopperlens/common
         - lib/shopperlens/data/tables
         - lib/shopperlens/study/stages
@@ -189,6 +192,7 @@ stages:
         - device
         - seed
         - splits
+        - contenders
         - recommended
       outs:
         - results/${key}/08_recommended_model.ipynb: *kept

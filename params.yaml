@@ -18,6 +18,13 @@ fetched:
     loader: ta_feng
     source: data/ta_feng
     paper_item: subclass
+    settings:  # the new-user task alone, to fit in half an hour on two cores
+      splits: {repeats: 1, observed: []}
+      etna: {curve: [0.25, 1.0]}
+      recommended:
+        curve: [0.125, 0.25, 0.5, 1.0]
+        logistic: {weighting: [log, tf-idf], C: [0.1, 0.3, 1]}
+        boosting: null
 
 splits:
   folds: 5
@@ -28,8 +35,12 @@ splits:
 # A line a baseline: its class, and the settings to tune over. Every model gets six tries.
 baselines:
   POP: {}
-  SVD: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
+  SVD: {weighting: [counts], C: [0.3, 1, 4, 16, 64, 256]}
+  SVD, reweighted: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
   Logistic: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
+
+# Your own models, in the same form. They get a row in every table, and no verdict.
+contenders: {}
 
 neural:  # the paper's settings; it gives no patience or limit on epochs
   dimension: 100
@@ -62,6 +73,14 @@ recommended:
   curve: [0.0625, 0.125, 0.25, 0.5, 1.0]
   logistic: {weighting: [log, tf-idf], C: [0.3, 1, 4]}
   boosting: {leaves: [4, 12]}
+
+rivals:  # `python run.py rivals`
+  length: 300  # of the histories that the first two read
+  models:
+    GRU: {learning_rate: [0.0015, 0.005], dropout: [0.2, 0.5]}
+    Transformer: {learning_rate: [0.0015, 0.005], dropout: [0.2, 0.5]}
+  coles: {steps: 1200, width: 128, longest: 60}
+  C: [0.3, 1, 3, 10, 30, 100]
 
 rank:
   measure: lines  # lines, visits, quantity or amount

@@ -6,6 +6,7 @@ python run.py lab             open JupyterLab
 python run.py mvp [SOURCE]    fetch the ETNA authors' data and run the study on it;
                               SOURCE is a folder or a git URL, and --commit may follow it
 python run.py ta_feng [FILE]  fetch the Ta-Feng receipts and run the study on them
+python run.py rivals          run a GRU, a Transformer and CoLES, after mvp and ta_feng
 python run.py gpu             run the CUDA tests, then time the study on a GPU beside the CPU
 python run.py bench           time the library beside its peers
 python run.py spark           run the tests on a local Spark cluster (needs Java)
@@ -21,8 +22,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+LEADERBOARD = "shopperlens.study.leaderboard.board mvp ta_feng complete_journey"
 STEPS = {
-    "study": ["dvc repro --force"],
+    "study": ["dvc repro --force", LEADERBOARD],
     "test": [
         "ruff check",
         "ruff format --check",
@@ -31,10 +33,20 @@ STEPS = {
         "pytest --nbval --nbval-current-env results/complete_journey",
     ],
     "lab": ["jupyterlab notebooks"],
-    "mvp": ["shopperlens.study.datasets.mvp", "dvc repro --force pipelines/mvp/dvc.yaml"],
+    "mvp": [
+        "shopperlens.study.datasets.mvp",
+        "dvc repro --force pipelines/mvp/dvc.yaml",
+        LEADERBOARD,
+    ],
     "ta_feng": [
         "shopperlens.study.datasets.ta_feng",
         "dvc repro --force pipelines/ta_feng/dvc.yaml",
+        LEADERBOARD,
+    ],
+    "rivals": [  # that package brings dozens of others, so the lock leaves it out
+        "pip install --constraint constraints.txt pytorch-lifestream==0.7.0",
+        "dvc repro --force pipelines/rivals/dvc.yaml",
+        LEADERBOARD,
     ],
     "gpu": ["pytest tests -k cuda", "benchmarks gpu"],
     "bench": ["benchmarks"],

@@ -58,6 +58,7 @@ def study(device: str) -> dict[str, tuple[float, pd.Series]]:
         (copy / "params.yaml").write_text(
             yaml.safe_dump(params | {"device": device, "workers": 2}, sort_keys=False)
         )
+        (copy / "notebooks/11_rivals.ipynb").unlink()  # no part of the default study
         for notebook in sorted((copy / "notebooks").glob("*.ipynb")):
             stage = [sys.executable, "-m", "shopperlens.study.stages.run", notebook, DATASET]
             seconds, done = timed(partial(subprocess.run, stage, capture_output=True), again=False)

@@ -33,6 +33,7 @@ def logits(network, weights, batch):
         alpha = score.masked_fill(~present, -torch.inf).softmax(dim=1)
         customer = (alpha[:, None] @ vectors)[:, 0]
         customer = customer.tanh() if network.pooled_tanh else customer
+        customer = customer.sigmoid() if network.pooled_sigmoid else customer
         found.append(customer @ output[int(network.attention) :].T)
     return found
 

@@ -16,6 +16,8 @@ README = PAGES[0].read_text(encoding="utf-8")
 
 
 def examples(page):
+    if page.name == "benchmark.md":
+        return []  # the leaderboard's tests run these
     blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     return [block for block in blocks if "pyspark" not in block]  # the Spark tests cover those
 

@@ -21,6 +21,7 @@ MAY_IMPORT = {
     "study/comparing": (*MODELS_USE, "demographics", "study.stages", "study.datasets"),
     "study/etna": (*MODELS_USE, "demographics", "study.comparing"),
     "study/recommended": (*MODELS_USE, "demographics", "study.comparing"),
+    "study/rivals": (*MODELS_USE, "demographics"),
     "study/rhythms": (*MODELS_USE, "rhythms", "study.stages"),
 }
 STUDY_EXTRA = ["papermill", "ipykernel", "IPython", "nbformat", "psutil", "tensorly", "yaml"]

@@ -1,5 +1,5 @@
-# The study on the ETNA authors' data, which `python run.py mvp` fetches before it forces these
-# stages. They do not list the data, so `dvc status` stays clean on a machine that never fetched it.
+# The study on the ETNA authors' data, which `python run.py mvp` fetches before it forces these stages.
+# They do not list the data, so `dvc status` stays clean on a machine that never fetched it.
 stages:
   01_data_prep:
     wdir: ../..
@@ -34,6 +34,7 @@ stages:
       - seed
       - splits
       - baselines
+      - contenders
       - neural
       - neural_grid
     outs:
@@ -124,6 +125,8 @@ stages:
     deps:
       - notebooks/08_recommended_model.ipynb
       - results/mvp/01_data_prep/metrics.json
+      - results/mvp/02_baselines
+      - results/mvp/03_etna
       - lib/shopperlens/common
       - lib/shopperlens/data/tables
       - lib/shopperlens/study/stages
@@ -135,6 +138,7 @@ stages:
       - device
       - seed
       - splits
+      - contenders
       - recommended
     outs:
       - results/mvp/08_recommended_model.ipynb: *kept

@@ -17,6 +17,84 @@ stages:
       - results/ta_feng/01_data_prep: *kept
       - figures/ta_feng/01_data_prep: *kept
 
+  02_baselines:
+    wdir: ../..
+    cmd: python -m shopperlens.study.stages.run notebooks/02_baselines.ipynb ta_feng
+    deps:
+      - notebooks/02_baselines.ipynb
+      - results/ta_feng/01_data_prep/metrics.json
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+    params:
+      - fetched.ta_feng
+      - device
+      - seed
+      - splits
+      - baselines
+      - contenders
+      - neural
+      - neural_grid
+    outs:
+      - results/ta_feng/02_baselines.ipynb: *kept
+      - results/ta_feng/02_baselines: *kept
+      - figures/ta_feng/02_baselines: *kept
+
+  03_etna:
+    wdir: ../..
+    cmd: python -m shopperlens.study.stages.run notebooks/03_etna.ipynb ta_feng
+    deps:
+      - notebooks/03_etna.ipynb
+      - results/ta_feng/01_data_prep/metrics.json
+      - results/ta_feng/02_baselines
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/etna
+    params:
+      - fetched.ta_feng
+      - device
+      - seed
+      - splits
+      - neural
+      - neural_grid
+      - etna
+    outs:
+      - results/ta_feng/03_etna.ipynb: *kept
+      - results/ta_feng/03_etna: *kept
+      - figures/ta_feng/03_etna: *kept
+
+  04_ablations:
+    wdir: ../..
+    cmd: python -m shopperlens.study.stages.run notebooks/04_ablations.ipynb ta_feng
+    deps:
+      - notebooks/04_ablations.ipynb
+      - results/ta_feng/01_data_prep/metrics.json
+      - results/ta_feng/02_baselines
+      - results/ta_feng/03_etna
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/etna
+    params:
+      - fetched.ta_feng
+      - device
+      - seed
+      - splits
+      - neural
+      - neural_grid
+      - ablations
+    outs:
+      - results/ta_feng/04_ablations.ipynb: *kept
+      - results/ta_feng/04_ablations: *kept
+      - figures/ta_feng/04_ablations: *kept
+
   06_ntf_rank:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/06_ntf_rank.ipynb ta_feng
@@ -60,6 +138,32 @@ stages:
       - results/ta_feng/07_clusters.ipynb: *kept
       - results/ta_feng/07_clusters: *kept
       - figures/ta_feng/07_clusters: *kept
+
+  08_recommended_model:
+    wdir: ../..
+    cmd: python -m shopperlens.study.stages.run notebooks/08_recommended_model.ipynb ta_feng
+    deps:
+      - notebooks/08_recommended_model.ipynb
+      - results/ta_feng/01_data_prep/metrics.json
+      - results/ta_feng/02_baselines
+      - results/ta_feng/03_etna
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/recommended
+    params:
+      - fetched.ta_feng
+      - device
+      - seed
+      - splits
+      - contenders
+      - recommended
+    outs:
+      - results/ta_feng/08_recommended_model.ipynb: *kept
+      - results/ta_feng/08_recommended_model: *kept
+      - figures/ta_feng/08_recommended_model: *kept
 
   10_habits:
     wdir: ../..

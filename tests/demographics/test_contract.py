@@ -21,6 +21,9 @@ QUICK = {"learning_rate": 0.02, "max_epochs": 15, "dimension": 16}
 MODELS = {kind.__name__: kind(**QUICK) for kind in (sl.JNE, sl.SNE, sl.SEP, sl.ETN, sl.ETNA)}
 MODELS |= {kind.__name__: kind() for kind in (sl.POP, sl.SVD, sl.Logistic, sl.DemographicModel)}
 MODELS["Boosting"] = sl.Boosting(learning_rate=0.5)
+MODELS |= {
+    kind.__name__: kind(learning_rate=0.02, max_epochs=8) for kind in (sl.GRU, sl.Transformer)
+}
 ON_DEVICES = [name for name, model in MODELS.items() if hasattr(model, "device")]
 every_model = pytest.mark.parametrize("name", MODELS)
 
@@ -188,6 +191,15 @@ def test_ids_that_match_only_in_part_are_refused():
 def test_declared_attributes_under_other_names_are_refused():
     with pytest.raises(sl.InputError, match=r"'GENDER'.*'gender'"):
         fitted("POP").predict(RECEIPTS, known=KNOWN.rename(columns=str.upper))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that cannot be used")
+def test_auto_falls_back_on_a_card_that_pytorch_cannot_use(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    same(
+        sl.DemographicModel().fit(RECEIPTS, KNOWN).predict_proba(RECEIPTS),
+        fitted("DemographicModel").predict_proba(RECEIPTS),
+    )
 
 
 def test_a_misspelt_weighting_is_refused():

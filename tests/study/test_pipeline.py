@@ -17,7 +17,7 @@ from made_up_mvp import write_mvp
 from planted_shoppers import shoppers
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-STUDY = [notebook for notebook in NOTEBOOKS if notebook.stem != "09_report"]
+STUDY = [notebook for notebook in NOTEBOOKS if notebook.stem not in ("09_report", "11_rivals")]
 
 
 def sources(path):
@@ -71,6 +71,7 @@ def project(tmp_path):
     params["datasets"] = {}
     params["splits"] = {"folds": 3, "repeats": 1, "observed": [0.5, 0.9], "masks": 2}
     params["baselines"] = {"POP": {}, "SVD": {}, "Logistic": {"C": [1, 4]}}
+    params["contenders"] = {"GRU": {"max_epochs": [2], "width": [4]}}
     params["neural"] |= {"dimension": 8, "learning_rate": 0.03, "patience": 3}
     params["neural_grid"] = {"stop_on": ["log loss"]}
     params["etna"] = {"curve": [0.5, 1.0]}
@@ -117,7 +118,10 @@ def test_one_entry_runs_the_whole_study_on_generated_shoppers(project):
     assert popular == pytest.approx((1 / 2 + 2 / 3 + 1 / 2) / 3, abs=0.06)
     assert metrics(project, "shop", "03_etna")["ETNA HL"] < popular - 0.15
     assert metrics(project, "shop", "08_recommended_model")["recommended HL"] < popular - 0.2
-    assert sum(metrics(project, "shop", "04_ablations").values()) == 21
+    assert sum(metrics(project, "shop", "04_ablations").values()) == 3 * 11 * 3
+    for table in ("02_baselines/partial", "03_etna/table2_new_user", "08_recommended_model/scores"):
+        assert "| GRU" in (project / f"results/shop/{table}.md").read_text("utf-8")
+    assert "GRU" not in (project / "results/shop/04_ablations/verdicts.md").read_text("utf-8")
     weights = pd.read_csv(project / "results/shop/05_attention/weights.csv")
     ranked = weights.sort_values("weight").groupby(["attribute", "seed"]).tail(5)
     in_both_seeds = ranked.duplicated(["attribute", "item"]).sum()

@@ -117,6 +117,11 @@ class Model(BaseEstimator):
         return counts.astype("int64").assign(base_rates=~self._recognised(baskets))
 
     @property
+    def reads_(self) -> list[str]:
+        """What the model takes from receipts."""
+        return [*getattr(self, "columns", ["item"])]
+
+    @property
     def classes_(self) -> pd.MultiIndex:
         """The columns of `predict_proba`."""
         pairs = [(a.name, label) for a in self.attributes_ for label in a.classes]

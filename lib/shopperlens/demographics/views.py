@@ -22,6 +22,7 @@ def weigh(counts: sparse.csr_array, view: str, rarities: np.ndarray) -> sparse.c
     `presence`  rarity alone, over the root of its length: what was ever bought
     `log`       log counts, as they are
     `share`     the root of each column's share of the customer's total
+    `counts`    the counts themselves
     """
     amounts = counts.data.astype("float32")
     rare = rarities.astype("float32")[counts.indices]
@@ -33,8 +34,12 @@ def weigh(counts: sparse.csr_array, view: str, rarities: np.ndarray) -> sparse.c
         values, power = np.log1p(amounts), 0.0
     elif view == "share":
         values, power = np.sqrt(amounts), 0.5
+    elif view == "counts":
+        values, power = amounts, 0.0
     else:
-        raise InputError(f"weighting is {view!r}. Use 'tf-idf', 'presence', 'log' or 'share'.")
+        raise InputError(
+            f"weighting is {view!r}. Use 'tf-idf', 'presence', 'log', 'share' or 'counts'."
+        )
     if power:
         squares = _refill(counts, values**2).sum(axis=1)
         values /= np.repeat(squares**power, np.diff(counts.indptr)).clip(1e-12)

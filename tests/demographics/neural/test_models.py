@@ -15,12 +15,14 @@ from shopperlens.demographics.labels import Heads, encode_labels
 from shopperlens.demographics.model import fit_together
 from shopperlens.demographics.neural.batches import make_batches
 from shopperlens.demographics.neural.training import train
-from shopperlens.study.etna.released import VARIANTS
+from shopperlens.study.etna.released import ETN_OPTIONS, VARIANTS
 
 RECEIPTS, DEMOGRAPHICS = shoppers(150)
 BOUGHT = Baskets(RECEIPTS).counts("item").matrix
 FAMILY = {kind.__name__: kind() for kind in (sl.JNE, sl.SEP, sl.ETN)}
 FAMILY |= {name: sl.ETNA(**options) for name, options in VARIANTS.items()}
+FAMILY |= {f"ETN with {name}": sl.ETN(**{name: True}) for name in ETN_OPTIONS}
+FAMILY["released ETN"] = sl.ETN(**ETN_OPTIONS)
 
 
 @pytest.mark.parametrize("name", FAMILY)

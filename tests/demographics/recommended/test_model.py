@@ -48,6 +48,24 @@ def test_it_does_as_well_as_logistic_regression_tuned_in_hindsight(model):
     assert loss(model) < min(loss(rival.fit(RECEIPTS, KNOWN)) for rival in rivals)
 
 
+def test_on_a_weak_binary_attribute_it_keeps_up_with_tuned_logistic_regression():
+    gains = np.zeros(2)
+    for seed in range(6):
+        receipts, truth = shoppers(3600, items=200, lines=40, strength=0.15, seed=seed)
+        receipts, known, rest = receipts[["customer", "item"]], truth[["gender"]][:600], truth[600:]
+
+        def loss_on(labels, model, known=known, receipts=receipts):
+            chances = model.fit(receipts, known).predict_proba(receipts)
+            return probability_scores(labels, chances)["log loss"]
+
+        grid = [sl.Logistic(weighting=w, C=c) for w in ("log", "tf-idf") for c in (0.3, 1, 4)]
+        tuned = min(grid, key=lambda model: loss_on(known[450:], model, known[:450]))
+        gains += [
+            loss_on(rest, sl.POP()) - loss_on(rest, m) for m in (sl.DemographicModel(), tuned)
+        ]
+    assert gains[0] >= 0.9 * gains[1] > 0
+
+
 def test_its_own_check_foretells_new_customers(model):
     assert model.quality_["learned"].to_dict() == {"gender": True, "age": True, "pet": False}
     assert model.quality_["log loss"].sum() == pytest.approx(loss(model), abs=0.06)

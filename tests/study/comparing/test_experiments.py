@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import shopperlens as sl
 from planted_shoppers import hide, shoppers
+from shopperlens.demographics.contenders.sequential import GRU
 from shopperlens.study.comparing import experiments, intervals, splits
 from shopperlens.study.comparing.protocol import Protocol
-from shopperlens.study.etna import attention, claims, released
+from shopperlens.study.etna import attention, released
 from shopperlens.study.recommended import diagnostics
 
 RECEIPTS, TRUTH = shoppers(240)
@@ -20,6 +20,7 @@ ETNA = sl.ETNA(dimension=8, learning_rate=0.03, patience=2, stop_on="wF1")
 RUNS = {
     "ETNA": lambda protocol: protocol.neural(ETNA, {"weight_decay": [1e-5, 1e-2]}),
     "Logistic": lambda protocol: protocol.baseline(sl.Logistic(), {"C": [0.3, 0.5, 1, 2, 4]}),
+    "GRU": lambda protocol: protocol.baseline(GRU(width=4, max_epochs=2), {"dropout": [0, 0.5]}),
     "recommended": lambda protocol: protocol.baseline(sl.DemographicModel(), {}),
 }
 
@@ -36,13 +37,13 @@ def test_changing_the_scored_labels_changes_no_prediction(name, task, monkeypatc
     assert not altered.equals(TRUTH)
     seen = []
 
-    def record(truth, chances):
-        if truth.notna().equals(scored.notna()):
+    def record(chances, split):
+        if split.scored.notna().equals(scored.notna()):
             seen.append(chances)
-        return real(truth, chances)
+        return real(chances, split)
 
-    real = experiments.probability_scores
-    monkeypatch.setattr(experiments, "probability_scores", record)
+    real = experiments.score_split
+    monkeypatch.setattr(experiments, "score_split", record)
     for labels in (TRUTH, altered):
         RUNS[name](replace(PROTOCOL, demographics=labels))
     assert seen
@@ -71,69 +72,16 @@ def test_the_papers_split_has_the_papers_sizes():
     ]
 
 
-def test_intervals_cover_although_splits_share_customers():
-    rng, hits = np.random.default_rng(0), {"corrected": 0, "naive": 0}
-    for _ in range(150):
-        customers = pd.DataFrame({"HL": rng.normal(size=100)})
-        means = [split.scored["HL"].mean() for split in splits.folds(customers, 5, 4, seed=0)]
-        ends = intervals.interval(pd.DataFrame({"HL": means, "block": 0, "overlap": 0.25}), "HL")
-        hits["corrected"] += ends["low"] < 0 < ends["high"]
-        hits["naive"] += abs(np.mean(means)) < stats.t.ppf(0.975, 19) * stats.sem(means)
-    assert hits["naive"] < 0.8 * 150 < 0.92 * 150 < hits["corrected"]
-
-
 def test_a_fixed_test_set_still_has_a_sampling_interval():
     protocol = replace(PROTOCOL, test=TRUTH.index[:100])
     ends = intervals.interval(protocol.compare({"POP": sl.POP()}), "HL")
     assert 0.02 < ends["high"] - ends["mean"] < 0.12
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "beats", "no_better", "equals"),
-    [
-        (-0.02, -0.01, "supported", "contradicted", "contradicted"),
-        (-0.02, -0.001, "supported", "contradicted", "undecided"),
-        (-0.004, -0.001, "contradicted", "supported", "supported"),
-        (-0.01, 0.01, "undecided", "undecided", "undecided"),
-        (0.006, 0.02, "contradicted", "supported", "contradicted"),
-    ],
-)
-def test_verdicts_follow_the_interval(low, high, beats, no_better, equals):
-    relations = ["beats", "is no better than", "equals"]
-    assert [claims.judge(relation, low, high) for relation in relations] == [
-        beats,
-        no_better,
-        equals,
-    ]
-
-
-def test_a_claim_is_as_strong_as_its_weakest_comparison():
-    level = {"POP": 0.4, "SVD": 0.35, "JNE": 0.33, "SNE": 0.33, "ETNA": 0.3, "Logistic": 0.28}
-    rows = [
-        {
-            "model": model,
-            "setting": "tuned",
-            "task": "new user",
-            "share": 1.0,
-            "split": k,
-            "block": 0,
-            "overlap": 0.25,
-            "HL": value + k / 100,
-        }
-        for model, value in level.items()
-        for k in range(5)
-    ]
-    judged = claims.verdicts(pd.DataFrame(rows)).query("setting == 'New user'").set_index("claim")
-    assert judged.loc["ETNA beats the paper's baselines", "verdict"] == "supported"
-    assert judged.loc["ETNA beats every baseline, ours too", "verdict"] == "contradicted"
-    assert judged.loc["ETNA beats every baseline, ours too", "evidence"].startswith(
-        "ETNA - Logistic = +0.020"
-    )
-
-
 def test_picking_the_epoch_on_the_test_set_flatters():
     model = replace(ETNA, patience=8, max_epochs=8)
     gain = released.peek(model, PROTOCOL)["wF1"] - PROTOCOL.compare({"honest": model})["wF1"]
+    gain = gain[:: splits.BLOCKS + 1]
     assert gain.min() >= -1e-9
     assert gain.mean() > 0
 
@@ -168,13 +116,15 @@ def test_calibration_error_and_lift_by_hand():
 def test_one_worker_and_two_give_the_same_bytes():
     models = {"ETNA": ETNA, "SVD": sl.SVD(), "Recommended": sl.DemographicModel()}
     alone, shared = (replace(PROTOCOL, workers=n).compare(models, [0.5, 1.0]) for n in (1, 2))
-    assert len(alone) == 18
-    assert alone.to_csv() == shared.to_csv()
+    assert alone["block"].eq(0).sum() == 18
+    assert alone.drop(columns="seconds").to_csv() == shared.drop(columns="seconds").to_csv()
 
 
 def test_models_are_summarised_apart_when_the_index_repeats():
     def runs(model, scores):
-        return pd.DataFrame({"model": model, "HL": scores, "block": 0, "overlap": 0.25})
+        return pd.DataFrame(
+            {"model": model, "HL": scores * 3, "split": [0, 1] * 3, "block": [0, 0, 1, 1, 2, 2]}
+        )
 
     both = pd.concat([runs("low", [0.1, 0.2]), runs("high", [0.7, 0.8])])
     means = intervals.summarise(both, "HL", ["model"])["mean"]

@@ -121,6 +121,11 @@ class Lines:
         # Spark truncates in the session's zone, where summer time may skip a midnight.
         return nw.col("time").cast(nw.Date).cast(nw.Datetime())
 
+    def purchases(self, *columns: str) -> pd.DataFrame:
+        """Those columns of the lines that are purchases, in pandas."""
+        bought = self.frame.with_columns(_total=self._weight("lines")).filter(nw.col("_total") > 0)
+        return bought.select(*columns).lazy().collect().to_pandas()
+
     def by_shop(self, key: str | nw.Expr, measure: str = "lines") -> pd.Series:
         """`count`, summed over the customers within the engine."""
         named = self.frame.filter(~nw.col("customer").is_null())
@@ -256,12 +261,13 @@ def places_in(have: pd.Index, want: pd.Index) -> np.ndarray:
     return have.get_indexer(want)
 
 
-def from_polars(table: Any) -> Any:
-    """A polars frame, lazy or not, in pandas. Anything else is left as it is."""
+def from_polars(table: Any, any_engine: bool = False) -> Any:
+    """A polars frame, lazy or not, in pandas; or one of `any_engine`. The rest is left as it is."""
     if isinstance(table, pd.DataFrame):
         return table
     frame = nw.from_native(table, pass_through=True)
-    if isinstance(frame, nw.DataFrame | nw.LazyFrame) and frame.implementation.is_polars():
+    is_frame = isinstance(frame, nw.DataFrame | nw.LazyFrame)
+    if is_frame and (any_engine or frame.implementation.is_polars()):
         return frame.lazy().collect().to_pandas()
     return table
 

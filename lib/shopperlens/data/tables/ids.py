@@ -9,7 +9,9 @@ from shopperlens.data.tables.titles import kind_of, plain
 
 def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A frame under text IDs, one row a customer. A `customer` column serves as the index."""
-    if (converted := from_polars(table)) is not table and "customer" not in converted:
+    if (
+        converted := from_polars(table, any_engine=True)
+    ) is not table and "customer" not in converted:
         raise InputError(f"The table has no 'customer' column, only {[*converted]}. Rename one.")
     table = converted
     if not isinstance(table, pd.DataFrame | pd.Series):
@@ -36,7 +38,7 @@ def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
 
 def column_by_customer(values: pd.DataFrame | pd.Series, name: str) -> pd.Series:
     """`by_customer` for the argument `name`, which gives each customer one value."""
-    values = from_polars(values)
+    values = from_polars(values, any_engine=True)
     values = values if isinstance(values, pd.DataFrame) else pd.Series(values).rename(name)
     frame = by_customer(values)
     if frame.shape[1] != 1:

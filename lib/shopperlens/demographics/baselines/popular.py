@@ -13,6 +13,11 @@ from shopperlens.demographics.model import Model
 class POP(Model):
     """Gives everyone the base rates, and so the commonest class."""
 
+    @property
+    def reads_(self) -> list[str]:
+        """What the model takes from receipts."""
+        return []
+
     def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
         return {}
 

@@ -161,16 +161,28 @@ class SEP(Neural):
         return Network(repeats=self.repeats, separate_embeddings=True)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class ETN(Neural):
-    """Embedding transformation network: a linear map of the shared embedding for each attribute."""
+    """Embedding transformation network: a linear map of the shared embedding for each attribute.
+
+    The authors' released ETN is not linear: it is `ETN(transform_relu=True, pooled_sigmoid=True)`.
+    """
+
+    transform_relu: bool = False
+    pooled_sigmoid: bool = False
 
     @property
     def _network(self) -> Network:
-        return Network(repeats=self.repeats, transformed=True)
+        return Network(
+            repeats=self.repeats,
+            transformed=True,
+            transform_relu=self.transform_relu,
+            pooled_sigmoid=self.pooled_sigmoid,
+        )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ETNA(ETN):
+class ETNA(Neural):
     """ETN with attention over a customer's distinct items, for each attribute.
 
     The authors' released code differs from their paper in four ways, which are the four options

@@ -48,6 +48,7 @@ class Network:
     score_relu: bool = False  # ReLU, not tanh, on the attention score
     transform_relu: bool = False  # ReLU on the transformed embeddings
     pooled_tanh: bool = False  # tanh on the customer's vector
+    pooled_sigmoid: bool = False  # or a sigmoid
 
     @property
     def score_rows(self) -> int:
@@ -57,7 +58,7 @@ class Network:
     @property
     def activated(self) -> bool:
         """Whether a step needs every item's whole vector for each head."""
-        return self.transform_relu or self.pooled_tanh
+        return self.transform_relu or self.pooled_tanh or self.pooled_sigmoid
 
     def start(self, items: int, used: np.ndarray, dimension: int, seed: int) -> Weights:
         """One replica's first weights, on the CPU, without the replica axis.
@@ -100,11 +101,9 @@ class Network:
             weights = weights | {"embedding": weights["embedding"].index_select(2, batch.items)}
         if self.separate_embeddings:
             return self._voted(weights, batch)
-        if not self.attention:
-            return self._averaged(weights, batch)
         if self.activated:
             return self._activated(weights, batch)
-        return self._attended(weights, batch)
+        return self._attended(weights, batch) if self.attention else self._averaged(weights, batch)
 
     def scores(self, weights: Weights) -> Tensor:
         """Attention scores before the softmax (the paper's z): replicas x heads x 1 x items."""
@@ -163,22 +162,27 @@ class Network:
         return logits, backward
 
     def _activated(self, weights: Weights, batch: Batch) -> tuple[Tensor, Backward]:
-        """`_attended` with a ReLU after T, a tanh before O, or both."""
+        """`_attended` or `_averaged` with a ReLU after T, a tanh or sigmoid before O, or both."""
         weights = {name: values.detach().requires_grad_() for name, values in weights.items()}
-        output = weights["output"]
-        if self.transform_relu:
-            vectors = self._vectors(weights)
-            table = _by_head(output, vectors)
-        else:  # T is still linear, so it can wait until after the pool
-            vectors = weights["embedding"].mT
-            table = _folded(weights)[:, :, :1] @ vectors
-        weight = self._bounded(table[:, :, :1] + weights["bias"]).exp()
-        values = vectors if self.pooled_tanh else table[:, :, 1:]
-        total = _Pool.apply(weight, batch).clamp_min(TINY)
-        means = _Pool.apply(values * weight, batch) / total
+        output, squashed = weights["output"], self.pooled_tanh or self.pooled_sigmoid
+        # Without its ReLU, T is still linear, so it can wait until after the pool.
+        vectors = self._vectors(weights) if self.transform_relu else weights["embedding"].mT
+        if not self.attention:
+            means = _Pool.apply(vectors if squashed else _by_head(output, vectors), batch)
+        else:
+            if self.transform_relu:
+                table = _by_head(output, vectors)
+            else:
+                table = _folded(weights)[:, :, :1] @ vectors
+            weight = self._bounded(table[:, :, :1] + weights["bias"]).exp()
+            values = vectors if squashed else table[:, :, 1:]
+            means = _Pool.apply(values * weight, batch) / _Pool.apply(weight, batch).clamp_min(TINY)
         if not self.transform_relu:
             means = weights["transform"] @ means
-        logits = output[:, :, 1:] @ means.tanh() if self.pooled_tanh else means
+        logits = means
+        if squashed:
+            customers = means.tanh() if self.pooled_tanh else means.sigmoid()
+            logits = output[:, :, self.score_rows :] @ customers
 
         def backward(of_logits: Tensor) -> Weights:
             gradients = torch.autograd.grad(logits, list(weights.values()), of_logits)

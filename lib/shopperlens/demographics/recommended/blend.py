@@ -7,7 +7,7 @@ from shopperlens.demographics.labels import Labels, spans
 
 MAX_DEGREE = 5  # higher polynomials only wiggle between neighbouring classes
 SHARED_PENALTY = 30.0  # in labels: enough to spread the weight over learners that nearly agree
-CHANCE_ALONE, CHANCE_TOGETHER = 2.0, 20.0  # the evidence that blends of noise can reach
+CHANCE_ALONE, CHANCE_TOGETHER = 2.0, 10.0  # the evidence that blends of noise can reach
 BEYOND_DOUBT = 4.0  # standard errors: out-of-fold scores of noise vary more than usual
 OWN_PENALTY = 5000.0  # about the labels at which a target's own evidence outweighs the others'
 

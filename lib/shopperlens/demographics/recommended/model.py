@@ -61,6 +61,11 @@ class DemographicModel(Shown, Model):
         return self.learned_.get("lifts", pd.DataFrame(columns=lifts.COLUMNS)).copy()
 
     @property
+    def reads_(self) -> list[str]:
+        """What the model takes from receipts."""
+        return [*self._scorers]
+
+    @property
     def known_values_(self) -> dict[str, pd.Index]:
         """The items, and the values of each context column, that the model reads."""
         return {name: self._scorers[name].keys.index for name in ["item", *self.context_]}

@@ -1,5 +1,6 @@
 """One evaluator and one tuner for every model."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,8 +14,9 @@ from sklearn.model_selection import ParameterGrid
 
 from shopperlens.common.device import resolve_device
 from shopperlens.demographics.baskets import Baskets
-from shopperlens.demographics.metrics import probability_scores, scores
+from shopperlens.demographics.metrics import probability_scores
 from shopperlens.demographics.model import Model, fit_together
+from shopperlens.study.comparing.scoring import score_split
 from shopperlens.study.comparing.splits import Split
 from shopperlens.study.stages.parallel import run_jobs
 
@@ -62,7 +64,7 @@ class Evaluator:
         return list(chain.from_iterable(run_jobs(jobs, 1 if on_gpu else self.workers, title)))
 
     def evaluate(self, trials: Sequence[Trial]) -> list[pd.DataFrame]:
-        """For each trial, a row of scores in `block` 0, and one for each of its split's blocks."""
+        """For each trial, `score_split`, with the columns that it `reads` and its `seconds`."""
         return self.examine(trials, _score)
 
     def tune(self, trials: Sequence[Trial], grid: Grid) -> list[Model]:
@@ -91,19 +93,16 @@ def _fit_batch(
         if "seed" in model.get_params():
             model.seed += split.number
     # The paper's models keep every item. These fits are never saved, so none can name its buyer.
+    start = time.process_time()
     fit_together(models, baskets, [split.known for split in splits], min_buyers=1)
+    for model in models:
+        vars(model)["seconds_"] = (time.process_time() - start) / len(models)
     return [look(model, split, baskets) for model, split in zip(models, splits, strict=True)]
 
 
 def _score(model: Model, split: Split, baskets: Baskets) -> pd.DataFrame:
-    chances = model.predict_proba(baskets.only(split.scored.index))
-    guesses = model.decide(chances).reindex(columns=split.scored.columns)
-    about = {**split.about, "known": len(split.known)}
-    rows = [
-        {**about, "block": block, **scores(truth, guesses), **probability_scores(truth, chances)}
-        for block, truth in enumerate(split.blocks(split.scored))
-    ]
-    return pd.DataFrame(rows)
+    scores = score_split(model.predict_proba(baskets.only(split.scored.index)), split)
+    return scores.assign(reads=", ".join(model.reads_), seconds=vars(model)["seconds_"])
 
 
 def _log_loss(model: Model, split: Split, baskets: Baskets) -> float:

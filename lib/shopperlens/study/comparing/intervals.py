@@ -1,28 +1,38 @@
 """Means and paired differences over splits, with 95% intervals.
 
-Splits of one data set share customers, so their scores agree more than independent ones would.
-The variance of their mean is taken as s² (1/splits + scored/known), after Nadeau and Bengio.
+A mean varies for two reasons, and the interval adds both:
+
+- **Which customers were scored.** Splits share them, so their scores agree more than independent
+  ones would. This part comes from a jackknife that leaves the same block of customers out of every
+  split. It serves any metric, F1 and AUC too.
+- **Which labels and seeds each fit had.** This part is the variance between splits, less what their
+  own scored customers explain, over their number.
+
+In a table of runs, `block` 0 is a whole split, and block k is that split without block k.
 """
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-SPLIT = ["task", "share", "split", "block", "overlap"]
+SPLIT = ["split", "block"]
 
 
 def interval(runs: pd.DataFrame, metric: str) -> pd.Series:
     """`mean`, `low` and `high` of one model's runs on one task."""
-    whole, blocks = runs[runs["block"] == 0], runs[runs["block"] > 0]
-    values = whole[metric].dropna()
-    overlap = whole["overlap"].iloc[0]
-    variance = values.var() * (1 / max(len(values), 1) + overlap)
-    freedom = len(values) - 1
-    if len(blocks):  # one fixed test set: add what its blocks say of sampling its customers
-        means = blocks.groupby("block")[metric].mean()
-        variance, freedom = variance + means.sem() ** 2, len(means) - 1
-    margin = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
-    return pd.Series({"mean": 0, "low": -margin, "high": margin}) + values.mean()
+    scores = runs.pivot(index="split", columns="block", values=metric).dropna()
+    whole, without = scores[0].to_numpy(), scores.drop(columns=0).to_numpy()
+    splits, blocks = without.shape
+    shared = without.mean(axis=0)
+    of_customers, of_fits = (blocks - 1) * shared.var(), 0.0
+    if splits > 1:
+        own_noise = (blocks - 1) * (without - shared).var(axis=1).sum() / (splits - 1)
+        of_fits = max(whole.var(ddof=1) - own_noise, 0) / splits
+    margin = 0.0
+    if variance := of_customers + of_fits:  # with Welch and Satterthwaite's degrees of freedom
+        spread = of_customers**2 / (blocks - 1) + of_fits**2 / max(splits - 1, 1)
+        margin = stats.t.ppf(0.975, variance**2 / spread) * np.sqrt(variance)
+    return pd.Series({"mean": 0, "low": -margin, "high": margin}) + whole.mean()
 
 
 def summarise(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:

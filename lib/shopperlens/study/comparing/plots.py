@@ -17,13 +17,16 @@ from shopperlens.study.comparing.intervals import differences, summarise
 
 LOOKS = {
     "POP": (PALETTE[7], "X"),
-    "SVD": (PALETTE[5], "v"),
+    "SVD": (PALETTE[8], "v"),
+    "SVD, reweighted": ("#6a3d9a", "v"),
     "Logistic": (PALETTE[2], "s"),
     "JNE": (PALETTE[0], "^"),
     "SNE": (PALETTE[9], "<"),
     "SEP": (PALETTE[4], ">"),
-    "ETN": (PALETTE[1], "D"),
+    "ETN": ("#555555", "D"),
+    "ETN, as released": (PALETTE[1], "D"),
     "ETNA": (PALETTE[3], "o"),
+    "Logistic, any columns": (PALETTE[2], "s"),
     "Boosting": (PALETTE[4], "P"),
     "Recommended": ("#222222", "*"),
 }
@@ -104,15 +107,9 @@ def plot_by_share(
                     marker=look(model)["marker"],
                     edgecolor=look(model)["color"],
                 )
-        # With few labels the intervals are so wide that they would flatten the lines.
-        means = runs[runs["block"] == 0].groupby(["model", "share"])[metric].mean()
-        shown = means if published is None else pd.concat([means, published[metric]])
-        room = 0.2 * (shown.max() - shown.min()) + 1e-3
-        ax.set(
-            xlabel="Share of labels observed", ylim=(max(0, shown.min() - room), shown.max() + room)
-        )
+        ax.set(xlabel="Share of labels observed")
         ax.xaxis.set_major_formatter(PercentFormatter(1))
-    note = "Bars: 95% intervals, cut at the frame"
+    note = "Bars: 95% intervals"
     if published is not None:
         note += ". Hollow marks: published"
     _legend(figure, axes[0], note)
@@ -154,4 +151,4 @@ def _curves(runs: pd.DataFrame, metric: str, places: pd.Series, dodge: Callable,
 
 
 def _legend(figure: Figure, ax: Axes, note: str) -> None:
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=8, title=note)
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=5, title=note)

@@ -1,13 +1,13 @@
 """A data set's splits, and the runs that the notebooks make on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.counts import ROLES, within
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.model import Model
 from shopperlens.demographics.neural.models import Neural
@@ -37,6 +37,7 @@ class Protocol:
     device: str = "auto"
     test: pd.Index | None = None
     workers: int = 1
+    item: str = "item"  # the column of the data set that serves as the item here
 
     @cached_property
     def baskets(self) -> Baskets:
@@ -77,31 +78,36 @@ class Protocol:
         """The protocol in a sentence, for the caption of every table."""
         folds, repeats = self.settings["folds"], self.settings["repeats"]
         if self.test is None:
+            again = f", {repeats} times over" if repeats > 1 else ""
             return (
                 f"On {len(self.labels):,} labelled customers, not the paper's split of 56,028; "
-                f"new users are cross-validated ({folds} folds, {repeats} times over)."
+                f"new users are cross-validated ({folds} folds{again})."
             )
         known, scored = len(self.new_user[0].known), len(self.new_user[0].scored)
         stopping = round(known * Neural.validation)
         sizes = f"{known - stopping:,} / {stopping:,} / {scored:,}"
         return f"The paper's split of {sizes} customers, under {folds} seeds."
 
-    def baseline(self, model: Model, grid: Grid) -> pd.DataFrame:
+    def baseline(self, model: Model, grid: Grid, name: str | None = None) -> pd.DataFrame:
         """A tuned model on both tasks. One tuning, on labels never scored, serves all masks."""
-        reserved = splits.inner(splits.reserve(self.labels, self.seed), 0, validation=0.5)
-        (best,) = self.evaluator.tune([Trial(model, reserved)], grid)
-        trials = self._best_by_fold(model, [grid]) + trials_of(best, self.partial)
-        return self.runs(trials, TUNED)
+        trials = self._best_by_fold(model, [grid])
+        if self.partial:
+            reserved = splits.inner(splits.reserve(self.labels, self.seed), 0, validation=0.5)
+            (best,) = self.evaluator.tune([Trial(model, reserved)], grid)
+            trials += trials_of(best, self.partial)
+        return self.runs(trials, TUNED, name)
 
-    def neural(self, model: Model, grid: Grid, observed: list[float] | None = None) -> pd.DataFrame:
+    def neural(
+        self, model: Model, grid: Grid, observed: list[float] | None = None, name: str | None = None
+    ) -> pd.DataFrame:
         """A model as it is set on both tasks, and tuned on the new-user task."""
         partial = [split for split in self.partial if observed is None or split.share in observed]
-        as_set = self.runs(trials_of(model, self.new_user + partial), PAPER)
-        return pd.concat([as_set, self.at_its_best(model, grid)], ignore_index=True)
+        as_set = self.runs(trials_of(model, self.new_user + partial), PAPER, name)
+        return pd.concat([as_set, self.at_its_best(model, grid, name=name)], ignore_index=True)
 
-    def at_its_best(self, model: Model, *grids: Grid) -> pd.DataFrame:
+    def at_its_best(self, model: Model, *grids: Grid, name: str | None = None) -> pd.DataFrame:
         """A model on the new-user task, tuned over one grid after another."""
-        return self.runs(self._best_by_fold(model, grids), TUNED)
+        return self.runs(self._best_by_fold(model, grids), TUNED, name)
 
     def compare(
         self, models: Mapping[str, Model], shares: list[float] | None = None
@@ -109,15 +115,21 @@ class Protocol:
         """Named models, as they are set, on the new-user task with these shares of its labels."""
         thin = splits.thinned(self.new_user, shares or [1.0])
         trials = [trial for model in models.values() for trial in trials_of(model, thin)]
-        return self.runs(trials, PAPER, names=[name for name in models for _ in thin])
+        return self.runs(trials, PAPER, [name for name in models for _ in thin])
 
     def runs(
-        self, trials: list[Trial], setting: str, names: list[str] | None = None
+        self, trials: list[Trial], setting: str, names: str | list[str] | None = None
     ) -> pd.DataFrame:
-        """The trials' scores as one table, each under its name or else its model's class."""
-        names = names or [type(trial.model).__name__ for trial in trials]
+        """The trials' scores as one table, under their names or else their models' classes."""
+        if not isinstance(names, list):
+            names = [names or type(trial.model).__name__ for trial in trials]
+        return self.table(self.evaluator.evaluate(trials), names, setting)
+
+    def table(self, scores: list[pd.DataFrame], names: list[str], setting: str) -> pd.DataFrame:
+        """Splits' scores as a table of runs."""
         keys = [(name, setting) for name in names]
-        table = pd.concat(self.evaluator.evaluate(trials), keys=keys, names=["model", "setting"])
+        table = pd.concat(scores, keys=keys, names=["model", "setting"])
+        table["reads"] = table["reads"].str.replace(r"^item\b", lambda _: self.item, regex=True)
         return table.reset_index(["model", "setting"]).reset_index(drop=True)
 
     def _best_by_fold(self, model: Model, grids: Sequence[Grid]) -> list[Trial]:
@@ -138,8 +150,10 @@ class Protocol:
 
     def for_papers(self, item: str) -> "Protocol":
         """The same splits, with one column as the items, as the paper's models take them."""
-        kept = [name for name in ("customer", "quantity", "amount") if name in self.receipts]
-        return replace(self, receipts=self.receipts[kept].assign(item=self.receipts[item]))
+        kept = [name for name in ROLES if name in self.receipts]
+        return replace(
+            self, receipts=self.receipts[kept].assign(item=self.receipts[item]), item=item
+        )
 
 
 def open_protocol(study: Study, all_columns: bool = False) -> Protocol:
@@ -156,6 +170,31 @@ def open_protocol(study: Study, all_columns: bool = False) -> Protocol:
         data.receipts, labelled, settings, study.seed, study.device, data.test, study.workers
     )
     return protocol if all_columns else protocol.for_papers(study.entry.get("paper_item", "item"))
+
+
+def stored_runs(study: Study, name: str, fit: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """`Study.stored` for runs. Their seconds differ each time, so they are kept apart."""
+
+    def without_costs() -> pd.DataFrame:
+        runs = fit()
+        study.write_times(name, costs(runs))
+        return runs.drop(columns=["reads", "seconds"])
+
+    return study.stored(name, without_costs)
+
+
+def costs(runs: pd.DataFrame) -> pd.DataFrame:
+    """What each model `reads` in most folds of the new-user task, and its `seconds` for one."""
+    whole = runs.query(f"block == 0 and share == 1 and task == '{splits.NEW_USER}'")
+    models = whole.groupby(["model", "setting"], sort=False)
+    found = models.agg(reads=("reads", lambda reads: reads.mode()[0]), seconds=("seconds", "mean"))
+    return found.round(2).reset_index()
+
+
+def settings_in(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """`runs_in` each of the `SETTINGS` that was run."""
+    found = {setting: runs_in(runs, setting) for setting in SETTINGS}
+    return {setting: own for setting, own in found.items() if len(own)}
 
 
 def runs_in(runs: pd.DataFrame, setting: str) -> pd.DataFrame:

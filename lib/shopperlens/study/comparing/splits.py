@@ -8,7 +8,7 @@ import pandas as pd
 from shopperlens.data.tables.counts import within
 
 NEW_USER, PARTIAL = "new user", "partial label"
-BLOCKS = 10  # of a fixed test set: enough for a variance, and each still large enough to score
+BLOCKS = 15  # of customers, for the jackknife: more narrow an interval little, and each is stored
 RESERVED = 0.2  # of customers, whose labels tune the partial-label task and are never scored in it
 # Second words of the seeds, so that no two kinds of split draw the same numbers.
 _RESERVING, _VALIDATING, _THINNING, _MASKING = 1, 2, 3, 4
@@ -16,36 +16,27 @@ _RESERVING, _VALIDATING, _THINNING, _MASKING = 1, 2, 3, 4
 
 @dataclass(frozen=True)
 class Split:
-    """`known` and `scored` share no label.
-
-    `overlap` is the number of scored labels for each known one where the splits of a study reuse
-    the same customers, and 0 where they are one fixed split under several seeds.
-    """
+    """`known` and `scored` share no label."""
 
     task: str
     share: float  # of labels observed (partial label), or of training customers used (new user)
     number: int
-    overlap: float
     known: pd.DataFrame
     scored: pd.DataFrame
 
     @property
     def about(self) -> dict[str, object]:
         """The columns that tell this split from the others in a table of runs."""
-        return {
-            "task": self.task,
-            "share": self.share,
-            "split": self.number,
-            "overlap": self.overlap,
-        }
+        return {"task": self.task, "share": self.share, "split": self.number}
 
-    def blocks(self, customers: pd.DataFrame) -> list[pd.DataFrame]:
-        """The rows whole and then, on a fixed split, in disjoint blocks.
 
-        Seeds alone cannot show how much the choice of test customers matters; blocks can.
-        """
-        count = 0 if self.overlap else min(BLOCKS, len(customers))
-        return [customers, *(customers[k::count] for k in range(count))]
+def jackknife(customers: pd.Index) -> list[np.ndarray]:
+    """Marks for all the customers, and then for all but each block of them in turn.
+
+    A customer's block follows from their ID, so it is the same in every split and for every model.
+    """
+    block = 1 + pd.util.hash_array(customers.to_numpy(object)) % BLOCKS
+    return [block != left_out for left_out in range(BLOCKS + 1)]
 
 
 def folds(demographics: pd.DataFrame, count: int, repeats: int, seed: int) -> list[Split]:
@@ -55,7 +46,7 @@ def folds(demographics: pd.DataFrame, count: int, repeats: int, seed: int) -> li
         fold = np.random.default_rng(seed + 1000 * repeat).permutation(len(demographics)) % count
         for k in range(count):
             known, scored = demographics[fold != k], demographics[fold == k]
-            splits.append(Split(NEW_USER, 1.0, len(splits), 1 / (count - 1), known, scored))
+            splits.append(Split(NEW_USER, 1.0, len(splits), known, scored))
     return splits
 
 
@@ -63,7 +54,7 @@ def fixed(demographics: pd.DataFrame, test: pd.Index, seeds: int) -> list[Split]
     """The new-user task on a given test set."""
     tested = within(demographics.index, test)
     known, scored = demographics[~tested], demographics[tested]
-    return [Split(NEW_USER, 1.0, number, 0.0, known, scored) for number in range(seeds)]
+    return [Split(NEW_USER, 1.0, number, known, scored) for number in range(seeds)]
 
 
 def reserve(demographics: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -85,7 +76,7 @@ def masks(demographics: pd.DataFrame, shares: list[float], count: int, seed: int
             observed = pd.DataFrame(draw < share, demographics.index, demographics.columns)
             known = demographics.where(observed).dropna(how="all")
             scored = open_to_scoring.where(~observed).dropna(how="all")
-            splits.append(Split(PARTIAL, share, number, (1 - share) / share, known, scored))
+            splits.append(Split(PARTIAL, share, number, known, scored))
     return splits
 
 
@@ -94,7 +85,7 @@ def inner(known: pd.DataFrame, number: int, validation: float) -> Split:
     held = np.random.default_rng([number, _VALIDATING]).permutation(len(known)) < validation * len(
         known
     )
-    return Split(NEW_USER, 1.0, number, 0.0, known[~held], known[held])
+    return Split(NEW_USER, 1.0, number, known[~held], known[held])
 
 
 def thinned(splits: list[Split], shares: list[float]) -> list[Split]:

@@ -23,6 +23,11 @@ CLASSES = {
     "age": ["young", "adult", "middle-aged", "old"],
     "marital status": ["married", "single"],
 }
+PUBLISHED_SHARES = {  # the paper's Table 1, of all its 56,028 users
+    "gender": {"male": 0.370, "female": 0.630},
+    "age": {"young": 0.223, "adult": 0.541, "middle-aged": 0.143, "old": 0.094},
+    "marital status": {"married": 0.199, "single": 0.801},
+}
 _PADDING = 0  # the company number that fills up a short history
 _COMPANIES = "data/raw/company_info.csv"
 _USERS = {part: f"data/preprd/mvp/new_user/{part}" for part in ("test", "train")}

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from shopperlens.common.prose import listed
 from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import class_numbers
@@ -14,7 +15,8 @@ from shopperlens.demographics.metrics import losses
 from shopperlens.demographics.neural.models import ETNA
 from shopperlens.study.comparing.experiments import trials_of
 from shopperlens.study.comparing.protocol import Protocol
-from shopperlens.study.comparing.splits import Split
+from shopperlens.study.comparing.splits import Split, jackknife
+from shopperlens.study.etna import published
 
 MIN_BUYERS = 5  # however few the customers, a weight should rest on more than a label or two
 
@@ -45,6 +47,26 @@ def top_items(weights: pd.DataFrame, count: int) -> dict[str, pd.DataFrame]:
     """For each attribute, its top items' mean weights under every attribute."""
     mean = weights.pivot_table("weight", "item", "attribute", sort=False).round(6)
     return {name: mean.nlargest(count, name) for name in mean}
+
+
+def papers_examples(weights: pd.DataFrame, count: int) -> pd.DataFrame:
+    """For each kind of company that the paper names, our best rank of one under each attribute."""
+    ranks = weights.pivot_table("weight", "item", "attribute", sort=False).rank(ascending=False)
+    rows = []
+    for kind, (start, high_for) in published.ATTENTION_EXAMPLES.items():
+        own = ranks[ranks.index.str.match(start)]
+        best = own.min().round().astype("Int64")
+        met = (best[high_for] <= count).fillna(False)
+        rows.append(
+            {
+                "kind of company": kind,
+                "high in the paper for": listed(high_for),
+                "companies": len(own),
+                **best.add_prefix("best rank: "),
+                f"in our top {count} for": listed(met.index[met]),
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def agreement(weights: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -96,9 +118,9 @@ def _removals(model: ETNA, split: Split, everyone: Baskets, share: float) -> pd.
             rise = losses(after.to_numpy(), truth) - losses(before.to_numpy(), truth)
             changed = after.idxmax(axis=1) != before.idxmax(axis=1)
             effect = pd.DataFrame({"rise in log loss": rise, "predictions changed": changed})
-            for block, part in enumerate(split.blocks(effect)):
+            for block, kept in enumerate(jackknife(labels.index)):
                 about = {**split.about, "block": block, "attribute": name, "removed": way}
-                rows.append({**about, **part.mean()})
+                rows.append({**about, **effect[kept].mean()})
     return pd.DataFrame(rows)
 
 

@@ -36,6 +36,7 @@ def plot_heat_map(tops: dict[str, pd.DataFrame]) -> Figure:
         )
         ax.set(title=f"Top items for {name}", xlabel="", ylabel="")
         ax.tick_params(labelsize=8.5, labelrotation=0)
+    figure.colorbar(ax.collections[0], ax=axes, shrink=0.5, label="Attention weight")
     for spare in axes.flat[len(tops) :]:
         spare.remove()
     figure.suptitle("Which items does ETNA attend to?")

@@ -42,6 +42,22 @@ TABLE_3 = pd.DataFrame(
     columns=["share", "model", "HL", "macF1", "wF1"],
 ).set_index(["share", "model"])
 
+# Section 5.6: a kind of company, how the data's own names for it start, and where it scored high.
+ATTENTION_EXAMPLES = {
+    "Duty free": ("Duty free", ["gender"]),
+    "Insurance": ("Insuarance", ["age"]),
+    "Automobile services": ("Automobile", ["age"]),
+    "Home electronics": ("Home electronic", ["gender", "age", "marital status"]),
+    "Cosmetics": ("Cosmetics", ["gender", "marital status"]),
+}
+
+
+def scores_at(task: str, share: float) -> pd.DataFrame:
+    """Models x metrics: all that the paper gives for that task and share of labels."""
+    if task == NEW_USER:
+        return TABLE_2[task]
+    return TABLE_2[task].combine_first(TABLE_3.loc[share]) if share == 0.5 else TABLE_3.loc[share]
+
 
 def figure_3() -> pd.DataFrame:
     """The points of the paper's Figure 3 that its tables give as numbers."""

@@ -12,6 +12,8 @@ from shopperlens.demographics.neural.models import ETNA
 from shopperlens.study.comparing.experiments import Trial
 from shopperlens.study.comparing.protocol import PAPER, Protocol
 
+RELEASED_ETN = "ETN, as released"
+ETN_OPTIONS = {"transform_relu": True, "pooled_sigmoid": True}
 AS_PUBLISHED = "as published"
 VARIANTS: dict[str, dict[str, Any]] = {
     AS_PUBLISHED: {},
@@ -49,4 +51,4 @@ def peek(model: ETNA, protocol: Protocol) -> pd.DataFrame:
         )
         for split in protocol.new_user
     ]
-    return protocol.runs(trials, PAPER).assign(model="epoch picked on the test set")
+    return protocol.runs(trials, PAPER, "epoch picked on the test set")

@@ -8,17 +8,18 @@ from sklearn.model_selection import ParameterGrid
 from shopperlens.demographics.baselines.boosting import Boosting
 from shopperlens.demographics.baselines.linear import Logistic
 from shopperlens.demographics.model import Model
-from shopperlens.study.comparing.experiments import Grid
+from shopperlens.study.comparing.experiments import Grid, Trial
 from shopperlens.study.comparing.protocol import TUNED, Protocol
 
-HINDSIGHT = "Logistic in hindsight"
+LOGISTIC, HINDSIGHT = "Logistic, any columns", "Logistic in hindsight"
+ONE_COLUMN = "Recommended, one column"
 
 
 def tuned_logistic(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     """Logistic regression on its best column, or all of them, then at its best settings."""
     columns = ["item", *protocol.baskets.lines.context]
     choices = list(dict.fromkeys([*((name,) for name in columns), tuple(columns)]))
-    return protocol.at_its_best(protocol.build(Logistic), {"columns": choices}, grid)
+    return protocol.at_its_best(protocol.build(Logistic), {"columns": choices}, grid, name=LOGISTIC)
 
 
 def tuned_boosting(protocol: Protocol, grid: Grid) -> pd.DataFrame:
@@ -30,14 +31,11 @@ def tuned_boosting(protocol: Protocol, grid: Grid) -> pd.DataFrame:
 def logistic_in_hindsight(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     """A bound, not a model: the column and settings that turn out best on each test fold."""
     columns = [(name,) for name in ["item", *protocol.baskets.lines.context]]
-    tries = {
-        f"try {number}": protocol.build(Logistic, **settings)
-        for number, settings in enumerate(ParameterGrid({"columns": columns, **grid}))
-    }
-    runs = protocol.compare(tries)
-    ranked = runs[runs["block"] == 0].sort_values("log loss", kind="stable")
-    best = ranked.drop_duplicates("split")[["model", "split"]]
-    return runs.merge(best).assign(model=HINDSIGHT, setting=TUNED)
+    tries = [protocol.build(Logistic, **s) for s in ParameterGrid({"columns": columns, **grid})]
+    folds = protocol.new_user
+    scores = protocol.evaluator.evaluate([Trial(model, fold) for model in tries for fold in folds])
+    best = [min(scores[k :: len(folds)], key=lambda s: s["log loss"][0]) for k in range(len(folds))]
+    return protocol.table(best, [HINDSIGHT] * len(best), TUNED)
 
 
 def by_input(model: Model, protocol: Protocol) -> pd.DataFrame:

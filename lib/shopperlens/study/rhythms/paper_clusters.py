@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.manifold import TSNE
+from sklearn.metrics import silhouette_samples
 
 from shopperlens.rhythms.association import association, holm
 from shopperlens.rhythms.segmentation.clustering import (
@@ -52,6 +53,28 @@ def clusters(loadings: pd.DataFrame, k: int, seed: int = 0) -> pd.Series:
     return pd.Series([f"Cluster {label + 1}" for label in labels], loadings.index, name="cluster")
 
 
+def silhouettes(loadings: pd.DataFrame, medoid_clusters: pd.Series, seed: int = 0) -> pd.DataFrame:
+    """A row for each cluster of both methods: its size, and its members' silhouettes."""
+    rows = sample_rows(len(loadings), MAX_POINTS, np.random.default_rng(seed))
+    points, k = loadings.to_numpy()[rows], medoid_clusters.nunique()
+    centres = KMeans(k, n_init=10, random_state=seed).fit(points).cluster_centers_
+    by_means = nearest(points, centres[centres.sum(axis=1).argsort()])
+    methods = {
+        "k-medoids": medoid_clusters.to_numpy()[rows],
+        "k-means": np.array([f"Cluster {label + 1}" for label in by_means]),
+    }
+    tables = {}
+    for method, labels in methods.items():
+        members = pd.Series(silhouette_samples(points, labels)).groupby(labels)
+        found = {
+            "share of customers": members.size() / len(points),
+            "mean silhouette": members.mean(),
+            "share below zero": members.agg(lambda values: (values < 0).mean()),
+        }
+        tables[method] = pd.DataFrame(found)
+    return pd.concat(tables, names=["method", "cluster"]).reset_index()
+
+
 def embed(loadings: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """t-SNE coordinates `x` and `y`. Above `MAX_POINTS` customers, of a random sample."""
     part = loadings.iloc[sample_rows(len(loadings), MAX_POINTS, np.random.default_rng(seed))]
@@ -71,8 +94,9 @@ def representatives(loadings: pd.DataFrame, top: float = 0.1) -> pd.DataFrame:
 
 
 def overlap(chosen: pd.DataFrame) -> pd.DataFrame:
-    """How many representatives each pair of rhythms shares; the diagonal is each one's number."""
-    return chosen.astype(int).T @ chosen.astype(int)
+    """Jaccard's index for each pair of rhythms: representatives of both, over those of either."""
+    both = chosen.astype(int).T @ chosen.astype(int)
+    return both / (np.add.outer(chosen.sum().to_numpy(), chosen.sum().to_numpy()) - both)
 
 
 def representative_tests(

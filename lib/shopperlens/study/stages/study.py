@@ -59,10 +59,14 @@ class Study:
         """
         path = self.path(f"{name}.csv")
         if path.exists() and not self.refit:
-            return _read_csv(path)
+            return read_csv(path)
         text = _as_csv(fit())
         self._write(path, text.encode())
-        return _read_csv(io.StringIO(text))
+        return read_csv(io.StringIO(text))
+
+    def keep(self, name: str, frame: pd.DataFrame) -> None:
+        """Keep as CSV a table that is quick to make, for others to read."""
+        self._write(self.path(f"{name}.csv"), _as_csv(frame).encode())
 
     def side_by_side(self, **jobs: Callable[[], Any]) -> dict[str, Any]:
         """What independent fits give, by name. They run in parallel processes."""
@@ -74,7 +78,7 @@ class Study:
         path = self.path(f"{name}.csv", stage)
         if not path.exists():
             raise InputError(f"{path.name} is missing. Run {stage or self.stage} with refit=True.")
-        return _read_csv(path)
+        return read_csv(path)
 
     def earlier_metrics(self, stage: str) -> dict[str, Any]:
         """An earlier stage's headline numbers; none, if it was skipped."""
@@ -100,6 +104,10 @@ class Study:
         rounded = json.loads(pd.Series(values, dtype=object).to_json(double_precision=4))
         self._write(self.path("metrics.json"), json.dumps(rounded, indent=2).encode() + b"\n")
 
+    def write_times(self, name: str, times: pd.DataFrame) -> None:
+        """Keep timings, the only results that a rerun changes. No stage depends on them."""
+        self._write(self.path(f"{self.stage}.{name}.csv", "times"), _as_csv(times).encode())
+
     def say(self, text: str) -> None:
         """Show a computed finding. Pass users' names through `escape` or `escaped_list`."""
         display(Markdown(text))
@@ -122,7 +130,8 @@ def _as_csv(frame: pd.DataFrame) -> str:
     return frame.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
-def _read_csv(source: Path | io.StringIO) -> pd.DataFrame:
+def read_csv(source: Path | io.StringIO) -> pd.DataFrame:
+    """A table that `Study.stored` wrote."""
     frame = pd.read_csv(source, keep_default_na=False, na_values=[""])
     texts = frame.select_dtypes("str")
     return frame.assign(

@@ -1,0 +1,1 @@
+"""One table of every model on frozen splits, and a way for others to enter it."""
