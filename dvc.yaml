@@ -164,8 +164,7 @@ stages:
       params:
         - datasets.${key}
         - seed
-        - rank.measure
-        - rank.first_day
+        - rank
         - clusters
       outs:
         - results/${key}/07_clusters.ipynb: *kept
@@ -241,7 +240,40 @@ stages:
         - results/${key}/10_habits: *kept
         - figures/${key}/10_habits: *kept
 
-metrics:  # the headline ones; every stage keeps a metrics.json that `dvc metrics show FILE` prints
+  12_how_etna_works:
+    cmd: python -m shopperlens.study.stages.run notebooks/12_how_etna_works.ipynb complete_journey
+    deps:
+      - notebooks/12_how_etna_works.ipynb
+      - results/complete_journey/01_data_prep/metrics.json
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/lessons
+    params:
+      - seed
+    outs:
+      - results/complete_journey/12_how_etna_works.ipynb: *kept
+      - figures/complete_journey/12_how_etna_works: *kept
+
+  13_how_the_tensor_works:
+    cmd: python -m shopperlens.study.stages.run notebooks/13_how_the_tensor_works.ipynb complete_journey
+    deps:
+      - notebooks/13_how_the_tensor_works.ipynb
+      - results/complete_journey/01_data_prep/metrics.json
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/rhythms
+      - lib/shopperlens/study/lessons
+    params:
+      - seed
+    outs:
+      - results/complete_journey/13_how_the_tensor_works.ipynb: *kept
+      - figures/complete_journey/13_how_the_tensor_works: *kept
+
+metrics:  # the headline ones; most stages keep a metrics.json that `dvc metrics show FILE` prints
   - results/complete_journey/03_etna/metrics.json
   - results/complete_journey/06_ntf_rank/metrics.json
   - results/complete_journey/08_recommended_model/metrics.json

@@ -21,6 +21,7 @@ fetched:
     settings:  # the new-user task alone, to fit in half an hour on two cores
       splits: {repeats: 1, observed: []}
       etna: {curve: [0.25, 1.0]}
+      attention: {seeds: 5}
       recommended:
         curve: [0.125, 0.25, 0.5, 1.0]
         logistic: {weighting: [log, tf-idf], C: [0.1, 0.3, 1]}

@@ -22,9 +22,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-LEADERBOARD = "shopperlens.study.leaderboard.board mvp ta_feng complete_journey"
+SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
 STEPS = {
-    "study": ["dvc repro --force", LEADERBOARD],
+    "study": ["dvc repro --force", SUMMARY],
     "test": [
         "ruff check",
         "ruff format --check",
@@ -32,21 +32,21 @@ STEPS = {
         "pytest tests --slow",
         "pytest --nbval --nbval-current-env results/complete_journey",
     ],
-    "lab": ["jupyterlab notebooks"],
+    "lab": ["jupyterlab --config .jupyter/lab.py"],
     "mvp": [
         "shopperlens.study.datasets.mvp",
         "dvc repro --force pipelines/mvp/dvc.yaml",
-        LEADERBOARD,
+        SUMMARY,
     ],
     "ta_feng": [
         "shopperlens.study.datasets.ta_feng",
         "dvc repro --force pipelines/ta_feng/dvc.yaml",
-        LEADERBOARD,
+        SUMMARY,
     ],
     "rivals": [  # that package brings dozens of others, so the lock leaves it out
         "pip install --constraint constraints.txt pytorch-lifestream==0.7.0",
         "dvc repro --force pipelines/rivals/dvc.yaml",
-        LEADERBOARD,
+        SUMMARY,
     ],
     "gpu": ["pytest tests -k cuda", "benchmarks gpu"],
     "bench": ["benchmarks"],

@@ -17,12 +17,13 @@ MAY_IMPORT = {
     "rhythms": MODELS_USE,
     "report": ("common", "data", "demographics", "rhythms"),
     "study": ("common", "data", "demographics", "rhythms"),
-    "study/stages": ("common",),
+    "study/stages": ("common", "study.datasets"),
     "study/comparing": (*MODELS_USE, "demographics", "study.stages", "study.datasets"),
     "study/etna": (*MODELS_USE, "demographics", "study.comparing"),
-    "study/recommended": (*MODELS_USE, "demographics", "study.comparing"),
+    "study/recommended": (*MODELS_USE, "demographics", "study.comparing", "study.datasets"),
     "study/rivals": (*MODELS_USE, "demographics"),
-    "study/rhythms": (*MODELS_USE, "rhythms", "study.stages"),
+    "study/rhythms": (*MODELS_USE, "rhythms", "study.stages", "study.datasets"),
+    "study/lessons": ("common",),
 }
 STUDY_EXTRA = ["papermill", "ipykernel", "IPython", "nbformat", "psutil", "tensorly", "yaml"]
 STUDY_EXTRA += ["tabulate", "tqdm", "lightgbm"]

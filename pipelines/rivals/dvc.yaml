@@ -16,7 +16,10 @@ stages:
       params:
         - device
         - seed
-        - splits.folds
+        - splits
+        - baselines
+        - neural
+        - neural_grid
         - rivals
       outs:
         - results/${item}/11_rivals.ipynb: &kept {cache: false, persist: true}

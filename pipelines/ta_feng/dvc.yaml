@@ -95,6 +95,30 @@ stages:
       - results/ta_feng/04_ablations: *kept
       - figures/ta_feng/04_ablations: *kept
 
+  05_attention:
+    wdir: ../..
+    cmd: python -m shopperlens.study.stages.run notebooks/05_attention.ipynb ta_feng
+    deps:
+      - notebooks/05_attention.ipynb
+      - results/ta_feng/01_data_prep/metrics.json
+      - lib/shopperlens/common
+      - lib/shopperlens/data/tables
+      - lib/shopperlens/study/stages
+      - lib/shopperlens/demographics
+      - lib/shopperlens/study/comparing
+      - lib/shopperlens/study/etna
+    params:
+      - fetched.ta_feng
+      - device
+      - seed
+      - splits
+      - neural
+      - attention
+    outs:
+      - results/ta_feng/05_attention.ipynb: *kept
+      - results/ta_feng/05_attention: *kept
+      - figures/ta_feng/05_attention: *kept
+
   06_ntf_rank:
     wdir: ../..
     cmd: python -m shopperlens.study.stages.run notebooks/06_ntf_rank.ipynb ta_feng
@@ -131,8 +155,7 @@ stages:
     params:
       - fetched.ta_feng
       - seed
-      - rank.measure
-      - rank.first_day
+      - rank
       - clusters
     outs:
       - results/ta_feng/07_clusters.ipynb: *kept

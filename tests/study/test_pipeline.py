@@ -17,7 +17,7 @@ from made_up_mvp import write_mvp
 from planted_shoppers import shoppers
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-STUDY = [notebook for notebook in NOTEBOOKS if notebook.stem not in ("09_report", "11_rivals")]
+STUDY = [notebook for notebook in NOTEBOOKS if notebook.stem[:2] not in ("09", "11", "12", "13")]
 
 
 def sources(path):

@@ -45,7 +45,7 @@ def segment_sizes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set(title="How large is each segment?", xlabel="", ylabel="")
     ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.legend(title="")
+    ax.legend(title="", loc="upper center", bbox_to_anchor=(0.5, -0.08), ncols=2)
     return ax
 
 
@@ -94,7 +94,7 @@ def embedding(points: pd.DataFrame, groups: pd.Series, ax: Axes | None = None) -
         x="x",
         y="y",
         hue="group",
-        palette="viridis",
+        palette=sns.color_palette("Dark2", groups.nunique()),
         s=10,
         linewidth=0,
         ax=ax,
@@ -131,14 +131,39 @@ def who(groups: pd.DataFrame | pd.Series, demographics: pd.DataFrame, title: str
 
     `groups` is a label for each customer, or a yes/no column for each group if they may overlap.
     """
+    return compositions(class_counts(groups, demographics), title)
+
+
+def class_counts(
+    groups: pd.DataFrame | pd.Series, demographics: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """For each attribute, groups x classes, with a last row for `All`."""
     member = pd.get_dummies(groups) if isinstance(groups, pd.Series) else groups
     member = pd.concat([member, pd.Series(True, member.index, name="All")], axis=1).astype(int)
-    figure, axes = _panels(list(demographics), 1 + 0.3 * member.shape[1], title)
-    for attribute, ax in axes.items():
-        classes = pd.get_dummies(demographics[attribute].reindex(member.index), dtype=int)
-        if classes.shape[1]:
-            composition(member.T @ classes, ax)
+    return {
+        name: member.T @ pd.get_dummies(labels.reindex(member.index), dtype=int)
+        for name, labels in demographics.items()
+    }
+
+
+def compositions(counts: dict[str, pd.DataFrame], title: str) -> Figure:
+    """`composition` for each attribute."""
+    figure, axes = _panels(list(counts), 1 + 0.3 * max(map(len, counts.values())), title)
+    for attribute, table in counts.items():
+        if table.shape[1]:
+            composition(table, axes[attribute])
     return figure
+
+
+def mixes(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Groups x rhythms, in the rhythms' own colours."""
+    ax = ax or plt.subplots(figsize=(8, 1.3 + 0.35 * len(shares)))[1]
+    shares.plot.barh(stacked=True, color=PALETTE, width=0.8, ax=ax)
+    ax.set(title="Which rhythms does each cluster mix?", ylabel="", xlim=(0, 1))
+    ax.set(xlabel="Mean share of a customer's purchases", ylim=(len(shares) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.legend(title="Rhythm", loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
 
 
 def residuals(tables: dict[str, pd.DataFrame]) -> Figure:

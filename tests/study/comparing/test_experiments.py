@@ -9,13 +9,14 @@ from planted_shoppers import hide, shoppers
 from shopperlens.demographics.contenders.sequential import GRU
 from shopperlens.study.comparing import experiments, intervals, splits
 from shopperlens.study.comparing.protocol import Protocol
+from shopperlens.study.datasets.entries import Dataset
 from shopperlens.study.etna import attention, released
 from shopperlens.study.recommended import diagnostics
 
 RECEIPTS, TRUTH = shoppers(240)
 TRUTH = hide(TRUTH, 0.05)
 SETTINGS = {"folds": 3, "repeats": 1, "observed": [0.5], "masks": 2}
-PROTOCOL = Protocol(RECEIPTS, TRUTH, SETTINGS, seed=0)
+PROTOCOL = Protocol(Dataset(RECEIPTS, TRUTH), SETTINGS, seed=0)
 ETNA = sl.ETNA(dimension=8, learning_rate=0.03, patience=2, stop_on="wF1")
 RUNS = {
     "ETNA": lambda protocol: protocol.neural(ETNA, {"weight_decay": [1e-5, 1e-2]}),
@@ -62,7 +63,9 @@ def test_no_split_knows_a_label_that_it_scores():
 def test_the_papers_split_has_the_papers_sizes():
     users = pd.DataFrame({"gender": "F"}, pd.Index([f"{k:05}" for k in range(56_028)]))
     protocol = Protocol(
-        users.assign(customer=users.index, item="x"), users, SETTINGS, 0, test=users.index[:5603]
+        Dataset(users.assign(customer=users.index, item="x"), users, test=users.index[:5603]),
+        SETTINGS,
+        0,
     )
     assert "44,822 / 5,603 / 5,603" in protocol.note
     known = protocol.new_user[0].known

@@ -1,7 +1,6 @@
 """The frozen splits, the manual's ways onto the leaderboard, and the committed page."""
 
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -71,11 +70,7 @@ def test_other_splits_are_refused(monkeypatch):
         benchmark.Benchmark("complete_journey", ROOT)
 
 
-def test_the_page_is_of_the_stored_runs(tmp_path):
-    shutil.copytree(
-        ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("*.ipynb")
-    )
-    board.write(tmp_path, list(board.TITLES))
-    page = (tmp_path / "results/leaderboard.md").read_text("utf-8")
-    assert page == (ROOT / "results/leaderboard.md").read_text("utf-8")
+def test_the_page_is_of_the_stored_runs():
+    page = (ROOT / "results/leaderboard.md").read_text("utf-8")
+    assert page == board.page(ROOT)
     assert all(page.count(f"| {name} ") == 3 for name in ("GRU", "Transformer", "CoLES", "ETNA"))

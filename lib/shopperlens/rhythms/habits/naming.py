@@ -11,7 +11,7 @@ from shopperlens.rhythms.tensor import WEEKDAYS
 # Of a segment's visits, the share that must fall within what its name says. Few keep to an hour.
 ON_ITS_DAYS, IN_ITS_HOURS = 0.5, 0.4
 APART = 0.15  # by which that share must exceed the other segments'
-DENSER = 0.07  # by which it must exceed the share that evenly spread visits would have
+DENSER = 3  # standard errors, by which it must exceed the share of evenly spread visits
 DETAIL_COST = 0.05  # what a name gives up for each day or step that makes it less plain
 WIDTH_COST = 0.5  # for the whole week or day: `Saturday` beats a `Weekend` with a quiet Sunday
 
@@ -84,6 +84,7 @@ def _best(
     for name, (cells, detail) in names.items():
         share, lead = own[cells].sum(), own[cells].sum() - others[cells].sum()
         width = len(cells) / len(own)
-        if share >= max(least, width + DENSER) and lead >= APART:
+        noise = np.sqrt(width * (1 - width) / max(visits[segment].sum(), 1))
+        if share >= max(least, width + DENSER * noise) and lead >= APART:
             merits[name] = lead - DETAIL_COST * detail - WIDTH_COST * width
     return max(merits, key=merits.__getitem__, default="")

@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -17,7 +16,7 @@ from shopperlens.study.comparing.intervals import differences, summarise
 
 LOOKS = {
     "POP": (PALETTE[7], "X"),
-    "SVD": (PALETTE[8], "v"),
+    "SVD": ("#8a8a00", "v"),
     "SVD, reweighted": ("#6a3d9a", "v"),
     "Logistic": (PALETTE[2], "s"),
     "JNE": (PALETTE[0], "^"),
@@ -95,7 +94,10 @@ def plot_by_share(
     figure.set_figwidth(4 * len(metrics))
     shares = runs.groupby("share")["share"].first()
     for ax, metric in zip(axes, metrics, strict=True):
-        _curves(runs, metric, shares, lambda x, k: x + 0.006 * k, ax)
+        lines = _curves(runs, metric, shares, ax)
+        if (band := lines.get("ETNA")) is not None:  # a bar for every model would hide the lines
+            colour = look("ETNA")["color"]
+            ax.fill_between(band.index, band["low"], band["high"], color=colour, alpha=0.12, lw=0)
         if published is not None:
             for (share, model), value in published[metric].items():
                 ax.scatter(
@@ -109,7 +111,7 @@ def plot_by_share(
                 )
         ax.set(xlabel="Share of labels observed")
         ax.xaxis.set_major_formatter(PercentFormatter(1))
-    note = "Bars: 95% intervals"
+    note = "Band: ETNA's 95% interval"
     if published is not None:
         note += ". Hollow marks: published"
     _legend(figure, axes[0], note)
@@ -124,7 +126,12 @@ def plot_learning(
     sizes = runs.groupby("share")["known"].mean().round()
     ticks = [*sizes, *([] if published is None else [published.name])]
     for ax, metric in zip(axes, metrics, strict=True):
-        _curves(runs, metric, sizes, lambda x, k: x * 1.03**k, ax)
+        lines = _curves(runs, metric, sizes, ax)
+        for place, (model, ends) in enumerate(lines.items()):
+            aside = ends.index * 1.03 ** (place - (len(lines) - 1) / 2)  # to tell the bars apart
+            ax.vlines(
+                aside, ends["low"], ends["high"], color=look(model)["color"], alpha=0.45, lw=1
+            )
         if published is not None and metric in published:
             hollow = {"facecolor": "white", "edgecolor": look("ETNA")["color"], "zorder": 4}
             ax.scatter(published.name, published[metric], label="ETNA, published", **hollow)
@@ -135,19 +142,22 @@ def plot_learning(
     return figure
 
 
-def _curves(runs: pd.DataFrame, metric: str, places: pd.Series, dodge: Callable, ax: Axes) -> None:
-    """A line a model, with its intervals set a little aside so that they can be told apart."""
-    models = runs.groupby("model", sort=False)
-    for place, (model, own) in enumerate(models):
+def _curves(
+    runs: pd.DataFrame, metric: str, places: pd.Series, ax: Axes
+) -> dict[str, pd.DataFrame]:
+    """Draw a line a model, and give each one's intervals by their places."""
+    lines = {}
+    for model, own in runs.groupby("model", sort=False):
         ends, style = summarise(own, metric, ["share"]).sort_index(), look(model)
-        x = places[ends.index].to_numpy()
-        aside = dodge(x, place - (len(models) - 1) / 2)
-        size = 10 if style["marker"] == "*" else 6
+        lines[model] = ends = ends.set_axis(places[ends.index].to_numpy())
+        style["ms"] = 10 if style["marker"] == "*" else 6
+        if "," in model:  # a variant often lies on another model's line
+            style |= {"linestyle": (0, (2, 2)), "zorder": 3, "ms": 5}
         sns.lineplot(
-            x=x, y=ends["mean"].to_numpy(), label=model, legend=False, ms=size, ax=ax, **style
+            x=ends.index, y=ends["mean"].to_numpy(), label=model, legend=False, ax=ax, **style
         )
-        ax.vlines(aside, ends["low"], ends["high"], color=style["color"], alpha=0.45, linewidth=1)
     ax.set_ylabel(AXES[metric])
+    return lines
 
 
 def _legend(figure: Figure, ax: Axes, note: str) -> None:

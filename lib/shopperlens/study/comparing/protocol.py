@@ -1,6 +1,6 @@
 """A data set's splits, and the runs that the notebooks make on them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,8 @@ from shopperlens.demographics.model import Model
 from shopperlens.demographics.neural.models import Neural
 from shopperlens.study.comparing import splits
 from shopperlens.study.comparing.experiments import Evaluator, Grid, Trial, trials_of
-from shopperlens.study.datasets.entries import open_dataset
+from shopperlens.study.datasets.entries import Dataset
+from shopperlens.study.datasets.source import Source
 from shopperlens.study.stages.study import Study
 
 MIN_LABELLED = 150  # so that a tenth of the labels is still something to learn from
@@ -28,16 +29,26 @@ SETTINGS = {  # task, share of labels, and how the model was set
 
 @dataclass
 class Protocol:
-    """`settings` is the `splits` section of `params.yaml`; `test` a fixed test set, if any."""
+    """`settings` is the `splits` section of `params.yaml`. Only a fit opens the `data`."""
 
-    receipts: pd.DataFrame
-    demographics: pd.DataFrame
+    data: Source | Dataset
     settings: dict[str, Any]
     seed: int
     device: str = "auto"
-    test: pd.Index | None = None
     workers: int = 1
-    item: str = "item"  # the column of the data set that serves as the item here
+    item: str | None = None  # the one column that serves as the items; `None` keeps them all
+
+    @cached_property
+    def receipts(self) -> pd.DataFrame:
+        lines = self.data.receipts
+        if self.item is None:
+            return lines
+        return lines[[name for name in ROLES if name in lines]].assign(item=lines[self.item])
+
+    @cached_property
+    def demographics(self) -> pd.DataFrame:
+        assert self.data.demographics is not None
+        return self.data.demographics.dropna(how="all")
 
     @cached_property
     def baskets(self) -> Baskets:
@@ -62,9 +73,9 @@ class Protocol:
     def new_user(self) -> list[splits.Split]:
         """The splits in which whole customers are held out."""
         count, repeats = self.settings["folds"], self.settings["repeats"]
-        if self.test is None:
+        if self.data.test is None:
             return splits.folds(self.labels, count, repeats, self.seed)
-        return splits.fixed(self.labels, self.test, count)
+        return splits.fixed(self.labels, self.data.test, count)
 
     @cached_property
     def partial(self) -> list[splits.Split]:
@@ -77,13 +88,14 @@ class Protocol:
     def note(self) -> str:
         """The protocol in a sentence, for the caption of every table."""
         folds, repeats = self.settings["folds"], self.settings["repeats"]
-        if self.test is None:
+        labelled, scored = self.data.facts["labelled"], self.data.facts["tested"]
+        if not scored:
             again = f", {repeats} times over" if repeats > 1 else ""
             return (
-                f"On {len(self.labels):,} labelled customers, not the paper's split of 56,028; "
+                f"On {labelled:,} labelled customers, not the paper's split of 56,028; "
                 f"new users are cross-validated ({folds} folds{again})."
             )
-        known, scored = len(self.new_user[0].known), len(self.new_user[0].scored)
+        known = labelled - scored
         stopping = round(known * Neural.validation)
         sizes = f"{known - stopping:,} / {stopping:,} / {scored:,}"
         return f"The paper's split of {sizes} customers, under {folds} seeds."
@@ -129,7 +141,8 @@ class Protocol:
         """Splits' scores as a table of runs."""
         keys = [(name, setting) for name in names]
         table = pd.concat(scores, keys=keys, names=["model", "setting"])
-        table["reads"] = table["reads"].str.replace(r"^item\b", lambda _: self.item, regex=True)
+        item = self.item or "item"
+        table["reads"] = table["reads"].str.replace(r"^item\b", lambda _: item, regex=True)
         return table.reset_index(["model", "setting"]).reset_index(drop=True)
 
     def _best_by_fold(self, model: Model, grids: Sequence[Grid]) -> list[Trial]:
@@ -150,45 +163,19 @@ class Protocol:
 
     def for_papers(self, item: str) -> "Protocol":
         """The same splits, with one column as the items, as the paper's models take them."""
-        kept = [name for name in ROLES if name in self.receipts]
-        return replace(
-            self, receipts=self.receipts[kept].assign(item=self.receipts[item]), item=item
-        )
+        return replace(self, item=item)
 
 
 def open_protocol(study: Study, all_columns: bool = False) -> Protocol:
     """The protocol of a notebook's data set. The notebook ends here if it cannot have one."""
-    data = open_dataset(study.entry, study.project)
-    study.require("item" in data.receipts, "the receipts have no item column.")
-    labelled = pd.DataFrame() if data.demographics is None else data.demographics.dropna(how="all")
+    study.require(study.data.facts["has items"], "the receipts have no item column.")
     study.require(
-        len(labelled) >= MIN_LABELLED,
+        study.data.facts["labelled"] >= MIN_LABELLED,
         f"it needs the demographics of {MIN_LABELLED} customers or more.",
     )
+    item = None if all_columns else study.entry.get("paper_item", "item")
     settings = study.settings("splits")
-    protocol = Protocol(
-        data.receipts, labelled, settings, study.seed, study.device, data.test, study.workers
-    )
-    return protocol if all_columns else protocol.for_papers(study.entry.get("paper_item", "item"))
-
-
-def stored_runs(study: Study, name: str, fit: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """`Study.stored` for runs. Their seconds differ each time, so they are kept apart."""
-
-    def without_costs() -> pd.DataFrame:
-        runs = fit()
-        study.write_times(name, costs(runs))
-        return runs.drop(columns=["reads", "seconds"])
-
-    return study.stored(name, without_costs)
-
-
-def costs(runs: pd.DataFrame) -> pd.DataFrame:
-    """What each model `reads` in most folds of the new-user task, and its `seconds` for one."""
-    whole = runs.query(f"block == 0 and share == 1 and task == '{splits.NEW_USER}'")
-    models = whole.groupby(["model", "setting"], sort=False)
-    found = models.agg(reads=("reads", lambda reads: reads.mode()[0]), seconds=("seconds", "mean"))
-    return found.round(2).reset_index()
+    return Protocol(study.data, settings, study.seed, study.device, study.workers, item)
 
 
 def settings_in(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:

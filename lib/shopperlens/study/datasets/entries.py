@@ -1,6 +1,8 @@
 """From an entry of `params.yaml` to a data set."""
 
-from dataclasses import dataclass, fields
+import hashlib
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,11 @@ from shopperlens.data.reading.account import Account, Tally
 from shopperlens.data.reading.record import Options
 from shopperlens.data.receipts import load_receipts
 from shopperlens.data.tables.classes import aged_for, with_bands
+from shopperlens.data.tables.counts import Lines
 from shopperlens.study.datasets import mvp, ta_feng
 
 _STUDY_KEYS = {"source", "receipts", "demographics", "members", "paper_item", "settings"}
-_READER_KEYS = {field.name for field in fields(Options)}
+_READER_KEYS = {option.name for option in fields(Options)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,8 +29,40 @@ class Dataset:
 
     receipts: pd.DataFrame
     demographics: pd.DataFrame | None
-    account: Account
+    account: Account = field(default_factory=lambda: Account([], {}, 0, {}, 0))
     test: pd.Index | None = None  # its own test customers, if it comes with them
+
+    @cached_property
+    def labelled(self) -> pd.Index:
+        """The customers who have both a line and a known attribute."""
+        known = pd.DataFrame() if self.demographics is None else self.demographics
+        return Lines(self.receipts).customers.intersection(known.dropna(how="all").index)
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """Its sizes, and a checksum. Later stages depend on these, and not on the readers."""
+        return {
+            "lines": len(self.receipts),
+            "customers": len(Lines(self.receipts).customers),
+            "labelled": len(self.labelled),
+            "tested": 0 if self.test is None else len(self.labelled.intersection(self.test)),
+            "has items": "item" in self.receipts,
+            "has dates": "time" in self.receipts,
+            "checksum": self._checksum(),
+        }
+
+    def _checksum(self) -> str:
+        digest = hashlib.sha256()
+        test = None if self.test is None else self.test.to_frame()
+        for table in (self.receipts, self.demographics, test):
+            if table is None:
+                continue
+            order = [
+                list(kind.categories) for kind in table.dtypes if getattr(kind, "ordered", False)
+            ]
+            digest.update(repr((list(table), order)).encode())
+            digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
+        return digest.hexdigest()[:16]
 
 
 def open_dataset(entry: dict[str, Any], project: Path) -> Dataset:

@@ -1,7 +1,6 @@
 """A first look at the two tables: their size, their classes and their clock."""
 
 import calendar
-import hashlib
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -14,30 +13,17 @@ from shopperlens.data.reading.account import Account
 from shopperlens.study.datasets.entries import Dataset
 
 
-def fingerprint(data: Dataset) -> str:
-    """A checksum of the clean tables. Later stages depend on it, and not on the readers."""
-    digest = hashlib.sha256()
-    test = None if data.test is None else data.test.to_frame()
-    for table in (data.receipts, data.demographics, test):
-        if table is None:
-            continue
-        order = [list(kind.categories) for kind in table.dtypes if getattr(kind, "ordered", False)]
-        digest.update(repr((list(table), order)).encode())
-        digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
-    return digest.hexdigest()[:16]
-
-
 def columns(receipts: pd.DataFrame) -> pd.DataFrame:
     """Each column's distinct and missing values. No customer is named."""
     counts = {"distinct values": receipts.nunique(), "lines without one": receipts.isna().sum()}
-    return pd.DataFrame(counts).rename_axis("column")
+    return pd.DataFrame(counts).rename_axis("column").reset_index()
 
 
 def lines(account: Account) -> pd.DataFrame:
     """Lines read, used, and left out by reason."""
     counts = {"read": account.lines_read, "used": account.lines_used}
     counts |= {f"left out: {reason}": tally.lines for reason, tally in account.left_out.items()}
-    return pd.Series(counts, name="count").rename_axis("lines").to_frame()
+    return pd.Series(counts, name="count").rename_axis("lines").reset_index()
 
 
 def classes(demographics: pd.DataFrame) -> pd.DataFrame:
@@ -45,14 +31,29 @@ def classes(demographics: pd.DataFrame) -> pd.DataFrame:
     counts = {name: values.value_counts(sort=False) for name, values in demographics.items()}
     counts = {name: count.set_axis(list(map(str, count.index))) for name, count in counts.items()}
     table = pd.concat(counts, names=["attribute", "class"]).to_frame("customers")
-    return table.assign(
-        share=table["customers"] / table.groupby("attribute")["customers"].transform("sum")
-    )
+    known = table.groupby("attribute")["customers"].transform("sum")
+    return table.assign(share=table["customers"] / known).reset_index()
+
+
+def median_lines(data: Dataset) -> dict[str, float]:
+    """Of the customers with demographics, and of the rest."""
+    each = data.receipts["customer"].astype("str").value_counts()
+    return {"labelled": each[data.labelled].median(), "rest": each.drop(data.labelled).median()}
+
+
+def clock(times: dict[str, pd.Series]) -> pd.DataFrame:
+    """For each way of telling the time, the share of lines in each hour and on each weekday."""
+    shares = {
+        (name, by): part.value_counts(normalize=True).reindex(range(size), fill_value=0)
+        for name, time in times.items()
+        for by, part, size in (("hour", time.dt.hour, 24), ("weekday", time.dt.weekday, 7))
+    }
+    return pd.concat(shares, names=["clock", "by", "at"]).reset_index(name="share")
 
 
 def plot_classes(table: pd.DataFrame) -> Figure:
     """The shares of `classes`, a panel an attribute."""
-    panels = table.reset_index().groupby("attribute", sort=False)
+    panels = table.groupby("attribute", sort=False)
     figure, axes = plt.subplots(
         len(panels),
         sharex=True,
@@ -69,14 +70,12 @@ def plot_classes(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def plot_clock(times: dict[str, pd.Series]) -> Figure:
-    """Lines by hour and by weekday, for each way of telling the time."""
+def plot_clock(shares: pd.DataFrame) -> Figure:
+    """The result of `clock`."""
     figure, (by_hour, by_day) = plt.subplots(1, 2, figsize=(9, 3.3))
-    for name, time in times.items():
-        for ax, part, size in ((by_hour, time.dt.hour, 24), (by_day, time.dt.weekday, 7)):
-            shares = part.value_counts(normalize=True).reindex(range(size), fill_value=0)
-            sns.lineplot(shares, marker="o", label=name, legend=ax is by_hour, ax=ax)
-            ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    for ax, (_, own) in zip((by_hour, by_day), shares.groupby("by"), strict=True):
+        sns.lineplot(own, x="at", y="share", hue="clock", marker="o", legend=ax is by_hour, ax=ax)
+        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     by_hour.set(xlabel="Hour of the day", ylabel="Share of lines", xticks=range(0, 24, 3), ylim=0)
     by_day.set(xlabel="Day of the week", ylabel="", ylim=(0, 1.1 * by_day.get_ylim()[1]))
     by_day.set_xticks(range(7), list(calendar.day_abbr))

@@ -87,9 +87,15 @@ def published_gain(first: str, second: str, metric: str, task: str, share: float
     return SIGNS[metric] * (ours - other)
 
 
+def sne_is_jne(runs: pd.DataFrame) -> bool:
+    """Whether the two were one model, as they are where attributes have too many combinations."""
+    sne, jne = (runs.loc[runs["model"] == name, [*SIGNS]].to_numpy() for name in ("SNE", "JNE"))
+    return bool(len(sne)) and np.array_equal(sne, jne)
+
+
 def verdicts(runs: pd.DataFrame) -> pd.DataFrame:
     """A row for each setting, claim and metric."""
-    rows = []
+    rows, runs = [], runs[runs["model"] != "SNE"] if sne_is_jne(runs) else runs
     for setting, own in settings_in(runs).items():
         models, (task, share, _) = dict(list(own.groupby("model"))), SETTINGS[setting]
         for claim in (c for c in CLAIMS if c.first in models and c.second in models):
@@ -103,6 +109,12 @@ def verdicts(runs: pd.DataFrame) -> pd.DataFrame:
                     {**about, "verdict": verdict, **ends, "size": size, "alike": claim.alike}
                 )
     return pd.DataFrame(rows)
+
+
+def overall(judged: pd.DataFrame) -> pd.Series:
+    """By setting and claim, the verdict of at least two of the three metrics, or else `mixed`."""
+    by_claim = judged.groupby(["setting", "claim"], sort=False)["verdict"]
+    return by_claim.agg(lambda own: own.mode()[0] if own.duplicated().any() else "mixed")
 
 
 def verdict_table(judged: pd.DataFrame) -> pd.DataFrame:

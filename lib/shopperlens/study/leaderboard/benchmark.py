@@ -1,11 +1,11 @@
 """The leaderboard's splits, and one call that scores anyone's predictions on them."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.ids import by_customer
@@ -15,6 +15,7 @@ from shopperlens.study.comparing.protocol import TUNED, Protocol
 from shopperlens.study.comparing.scoring import score_split
 from shopperlens.study.datasets.entries import open_dataset
 from shopperlens.study.leaderboard import board
+from shopperlens.study.stages.settings import read_settings
 
 SPLITS, SEED = {"folds": board.FOLDS, "repeats": 1}, 0
 CHECKSUMS = {  # of every customer's fold and labels
@@ -31,12 +32,9 @@ class Benchmark:
         if dataset not in CHECKSUMS:
             raise InputError(f"The leaderboard has no {dataset!r}, only {list(CHECKSUMS)}.")
         self.dataset, self.project = dataset, Path(project)
-        params = yaml.safe_load((self.project / "params.yaml").read_bytes())
-        self._entry = (params["datasets"] | params["fetched"])[dataset]
+        self._entry, params = read_settings(self.project, dataset, {})
         data = open_dataset(self._entry, self.project)
-        assert data.demographics is not None
-        known = data.demographics.dropna(how="all")
-        self._protocol = Protocol(data.receipts, known, SPLITS, SEED, workers=params["workers"])
+        self._protocol = Protocol(replace(data, test=None), SPLITS, SEED, workers=params["workers"])
         self.receipts, self.labels = data.receipts, self._protocol.labels
         parts = (pd.Series(split.number, split.scored.index) for split in self._protocol.new_user)
         self.folds = pd.concat(parts).reindex(self.labels.index).rename("fold")

@@ -1,15 +1,13 @@
-"""The leaderboard, from the stored runs. As a program, it takes the data sets to show."""
+"""The leaderboard, from the stored runs."""
 
-import sys
 from pathlib import Path
 
 import pandas as pd
 
-from shopperlens.common.files import replacing
 from shopperlens.study.comparing import intervals
 from shopperlens.study.comparing.splits import NEW_USER
 from shopperlens.study.stages.markdown import markdown_table
-from shopperlens.study.stages.study import read_csv
+from shopperlens.study.stages.tables import read_csv
 
 # Each stored table of runs, and which of its rows enter: every model at its best.
 SOURCES = {
@@ -56,16 +54,10 @@ def ranked(entries: pd.DataFrame) -> pd.DataFrame:
     return table.join(costs)
 
 
-def write(project: Path, datasets: list[str]) -> None:
-    """Write `results/leaderboard.md`."""
+def page(project: Path) -> str:
+    """The text of `results/leaderboard.md`."""
     parts = [INTRODUCTION]
-    for dataset in datasets:
+    for dataset, title in TITLES.items():
         if len(entries := stored_entries(project, dataset)):
-            table = markdown_table(ranked(entries), digits=1)
-            parts.append(f"## {TITLES.get(dataset, dataset)}\n\n{table}\n")
-    with replacing(project / "results/leaderboard.md") as draft:
-        draft.write_bytes("\n".join(parts).encode())
-
-
-if __name__ == "__main__":
-    write(Path(), sys.argv[1:])
+            parts.append(f"## {title}\n\n{markdown_table(ranked(entries), digits=1)}\n")
+    return "\n".join(parts)

@@ -10,6 +10,7 @@ from shopperlens.demographics.baselines.linear import Logistic
 from shopperlens.demographics.model import Model
 from shopperlens.study.comparing.experiments import Grid, Trial
 from shopperlens.study.comparing.protocol import TUNED, Protocol
+from shopperlens.study.datasets.entries import Dataset
 
 LOGISTIC, HINDSIGHT = "Logistic, any columns", "Logistic in hindsight"
 ONE_COLUMN = "Recommended, one column"
@@ -48,5 +49,8 @@ def by_input(model: Model, protocol: Protocol) -> pd.DataFrame:
     for column in [*protocol.baskets.lines.context, *(name for name in names if name in receipts)]:
         columns.append(column)
         steps[f"+ {names.get(column, column)}"] = receipts[columns]
-    runs = [replace(protocol, receipts=r).compare({name: model}) for name, r in steps.items()]
+    runs = []
+    for name, lines in steps.items():
+        data = Dataset(lines, protocol.demographics, test=protocol.data.test)
+        runs.append(replace(protocol, data=data).compare({name: model}))
     return pd.concat(runs, ignore_index=True)

@@ -14,7 +14,7 @@ from shopperlens.study.comparing.splits import Split
 
 def outcomes(model: Model, protocol: Protocol) -> pd.DataFrame:
     """A row a held-out customer, attribute and class, with each customer scored once."""
-    folds = protocol.settings["folds"] if protocol.test is None else 1
+    folds = protocol.settings["folds"] if protocol.data.test is None else 1
     trials = trials_of(model, protocol.new_user[:folds])
     return pd.concat(protocol.evaluator.examine(trials, _outcomes), ignore_index=True)
 

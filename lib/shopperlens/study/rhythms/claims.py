@@ -71,5 +71,6 @@ def _on_links(links: pd.DataFrame) -> Iterator[Claim]:
     }
     for by, tests in links.groupby("by", sort=False):
         clear = tests[tests["p_given_volume_holm"] < LEVEL].droplevel("by")["cramers_v"]
-        named = listed((f"{name} (V = {v:.2f})" for name, v in clear.items()), "no attribute")
-        yield claims[by], bool(len(clear)), f"after correction, segments differ in {named}"
+        named = listed((f"{name} (V = {v:.2f})" for name, v in clear.items()))
+        evidence = f"segments differ in {named}" if len(clear) else "no difference remains"
+        yield claims[by], bool(len(clear)), f"after correction, {evidence}"

@@ -13,8 +13,10 @@ from nbformat import NotebookNode
 from traitlets.config import Config
 
 from shopperlens.common.files import replacing
+from shopperlens.study.stages.store import PIPELINE
 
 KERNEL_ENVIRONMENT = {
+    PIPELINE: "1",
     "JUPYTER_PREFER_ENV_PATH": "1",  # or a user's own python3 kernel would win
     # One thread, like the workers, so that the digits do not depend on the number of cores.
     "OMP_NUM_THREADS": "1",

@@ -1,0 +1,1 @@
+"""Figures for the two notebooks that teach the methods."""

@@ -1,0 +1,96 @@
+"""A key for a fit, from all that it would read. A change to any of that gives another key.
+
+A function of the notebook is its source, with every variable that it names. One of the library is
+its name: DVC watches that code.
+"""
+
+import dis
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import fields, is_dataclass
+from functools import partial, wraps
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, TypeVar
+
+import joblib
+import pandas as pd
+
+Made = TypeVar("Made")
+_NO_EFFECT = ("device", "workers")  # on a result, beyond its rounding
+
+
+def key_of(*things: object) -> str:
+    """The same on every machine, for the things that the study's notebooks fit with."""
+    return hashlib.sha256(repr(_recipe(things, ())).encode()).hexdigest()[:16]
+
+
+def later(make: Callable[[], Made]) -> Callable[[], Made]:
+    """`make`, run when it is first needed, and again only if something that it reads changes."""
+    made: dict[str, Made] = {}
+
+    @wraps(make)
+    def get() -> Made:
+        if (key := key_of(make)) not in made:
+            made.clear()
+            made[key] = make()
+        return made[key]
+
+    return get
+
+
+def _recipe(thing: Any, within: tuple[int, ...]) -> object:
+    if id(thing) in within:  # a function that names itself
+        return None
+    part = partial(_recipe, within=(*within, id(thing)))
+    match thing:
+        case None | bool() | int() | float() | str() | range():
+            return thing
+        case list() | tuple():
+            return [part(value) for value in thing]
+        case dict():
+            return [(part(k), part(v)) for k, v in thing.items() if k not in _NO_EFFECT]
+        case pd.DataFrame() | pd.Series() | pd.Index():
+            rows = pd.util.hash_pandas_object(thing).to_numpy().tobytes()
+            return [*map(str, getattr(thing, "columns", []))], hashlib.sha256(rows).hexdigest()
+        case ModuleType():
+            return thing.__name__
+        case partial():
+            return part([thing.func, thing.args, thing.keywords])
+        case MethodType():
+            return part([thing.__func__, thing.__self__])
+        case object(__wrapped__=inner):  # as by `later`
+            return part(inner)
+        case FunctionType() | type():
+            return part(_definition(thing))
+    if hasattr(type(thing), "recipe"):
+        return part(thing.recipe)
+    if is_dataclass(thing):
+        return part([type(thing), {f.name: getattr(thing, f.name) for f in fields(thing)}])
+    return joblib.hash(thing)
+
+
+def _definition(code: Any) -> object:
+    """What stands for a function or a class."""
+    if code.__module__ != "__main__":
+        shared = code.__closure__ if isinstance(code, FunctionType) else None
+        return [code.__qualname__, *(cell.cell_contents for cell in shared or ())]
+    if isinstance(code, type):
+        methods = [inspect.unwrap(m) for m in vars(code).values() if inspect.isfunction(m)]
+        typed = [m for m in methods if m.__code__.co_filename != "<string>"]  # not a dataclass's
+        plain = {name: v for name, v in vars(code).items() if isinstance(v, int | float | str)}
+        return [code.__name__, code.__bases__, typed, plain]
+    names = sorted({*_globals_named(code.__code__)} & {*code.__globals__})
+    return [
+        "".join(inspect.getsource(code).split()),
+        [(name, code.__globals__[name]) for name in names],
+        [cell.cell_contents for cell in code.__closure__ or ()],
+        [code.__defaults__, code.__kwdefaults__],
+    ]
+
+
+def _globals_named(code: CodeType) -> Iterator[str]:
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _globals_named(inner)

@@ -1,0 +1,1 @@
+"""The study as a short paper, from its stored results."""
