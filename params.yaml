@@ -26,6 +26,10 @@ fetched:
         curve: [0.125, 0.25, 0.5, 1.0]
         logistic: {weighting: [log, tf-idf], C: [0.1, 0.3, 1]}
         boosting: null
+      rivals:
+        models:
+          GRU: {learning_rate: [0.0015, 0.005]}
+          Transformer: {learning_rate: [0.0015, 0.005]}
 
 splits:
   folds: 5

@@ -21,6 +21,7 @@ stages:
         - neural
         - neural_grid
         - rivals
+        - fetched.ta_feng.settings.rivals
       outs:
         - results/${item}/11_rivals.ipynb: &kept {cache: false, persist: true}
         - results/${item}/11_rivals: *kept

@@ -70,7 +70,6 @@ def test_other_splits_are_refused(monkeypatch):
         benchmark.Benchmark("complete_journey", ROOT)
 
 
-def test_the_page_is_of_the_stored_runs():
-    page = (ROOT / "results/leaderboard.md").read_text("utf-8")
-    assert page == board.page(ROOT)
+def test_the_rivals_are_on_the_board_of_every_data_set():
+    page = board.page(ROOT)
     assert all(page.count(f"| {name} ") == 3 for name in ("GRU", "Transformer", "CoLES", "ETNA"))

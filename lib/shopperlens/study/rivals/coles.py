@@ -38,14 +38,14 @@ def embed(baskets: Baskets, steps: int, width: int, longest: int, seed: int) -> 
     items, rng = baskets.counts("item").keys, np.random.default_rng(seed)
     histories = Histories.of(baskets, items)
     torch.manual_seed(seed)
-    fields = {"items": {"in": len(items) + 1, "out": 32}, "hours": {"in": HOURS_A_WEEK, "out": 4}}
+    fields = {"item": {"in": len(items) + 1, "out": 32}, "hours": {"in": HOURS_A_WEEK, "out": 4}}
     encoder = RnnSeqEncoder(TrxEncoder(fields, embeddings_noise=0.003), hidden_size=width)
     loss = ContrastiveLoss(MARGIN, HardNegativePairSelector(NEGATIVES))
     optimiser = torch.optim.Adam(encoder.parameters(), 3e-3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
 
     def encode(batch: Padded) -> torch.Tensor:
-        payload = {"items": batch.items, "hours": batch.hours, "event_time": -batch.days}
+        payload = {"item": batch.items, "hours": batch.hours, "event_time": -batch.days}
         return torch.nn.functional.normalize(encoder(PaddedBatch(payload, batch.mask.sum(dim=1))))
 
     several = np.flatnonzero(histories.lengths >= 4)
