@@ -73,18 +73,20 @@ def either_change_gives_most():
         assert (gaps["mean"] / gaps["mean"]["both (ETNA)"] > 0.6).all()
 
 
-@finding("The linear ETN of the paper's equations does not beat JNE.")
+@finding("The linear ETN of the paper's equations does not beat JNE on new customers.")
 def the_linear_etn_does_not_beat_jne():
-    for dataset in ("mvp", "ta_feng"):
+    for dataset in board.TITLES:
         assert (judged(dataset, "ETN beats JNE")["low"] <= 0).all()
         assert gap(dataset, "ETN", "JNE")["high"] > 0
 
 
 @finding(
-    "The one in the released code is not linear, and does beat it in log loss, on MVP and Ta-Feng."
+    "The one in the released code is not linear, and does beat it in log loss on MVP and Ta-Feng, "
+    "though not on Complete Journey."
 )
 def the_released_etn_does():
     assert all(gap(name, "ETN, as released", "JNE")["high"] < 0 for name in ("mvp", "ta_feng"))
+    assert gap("complete_journey", "ETN, as released", "JNE")["mean"] > 0
 
 
 @finding(

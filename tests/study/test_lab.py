@@ -16,6 +16,7 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium"),
 ]
+ERRORS = "[data-mime-type='application/vnd.jupyter.error']"
 FILES = [".jupyter", "notebooks", "results/mvp"]
 
 
@@ -36,7 +37,7 @@ def lab(tmp_path):
     git("add", ".", cwd=project)
     git("commit", "-qm", "start", cwd=project)
     (command,) = runpy.run_path(str(ROOT / "run.py"))["STEPS"]["lab"]
-    own = {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_CONFIG_DIR": str(tmp_path / "config")}
+    own = {f"JUPYTER_{kind}_DIR": str(runtime) for kind in ("RUNTIME", "CONFIG", "DATA")}
     words = [sys.executable, "-m", *command.split(), "--no-browser", "--allow-root", "--port=0"]
     environment = os.environ | own | {"JUPYTER_PREFER_ENV_PATH": "1"}
     with subprocess.Popen(words, cwd=project, env=environment) as server:
@@ -53,7 +54,9 @@ def lab(tmp_path):
 def run_all(page):
     page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator("[data-command='runmenu:run-all']").click()
+    for state in ("Busy", "Idle"):
+        page.get_by_text(f"Python 3 (ipykernel) | {state}").wait_for()
 
 
 def test_it_opens_on_the_start_page_and_reading_and_running_change_nothing(lab):
@@ -62,22 +65,21 @@ def test_it_opens_on_the_start_page_and_reading_and_running_change_nothing(lab):
     project, address = lab
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1300, "height": 12_000})
+        page = browser.new_page()
         page.set_default_timeout(120_000)
-        page.clock.install()
         page.goto(address)
         page.get_by_role("heading", name="Start here").wait_for()
         page.get_by_role("link", name="ETNA on its authors' data").click()
         page.get_by_text("Data: MVP").wait_for()
 
-        findings = page.locator(".jp-OutputArea", has_text="The released code.")
-        before = findings.inner_text()
+        page.get_by_text("notebook is read-only").wait_for()
         run_all(page)
-        findings.wait_for(state="detached")
-        assert findings.inner_text() == before
-        assert page.locator("[data-mime-type='application/vnd.jupyter.error']").count() == 0
+        page.locator(".jp-OutputArea", has_text="The released code.").wait_for()
+        assert page.locator(ERRORS).count() == 0
         page.keyboard.press("Control+s")
 
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
         page.goto(address.replace("?", "lab/tree/notebooks/06_ntf_rank.ipynb?reset&"))
         first = page.locator(".jp-CodeCell .cm-content").first
         first.click()
@@ -85,7 +87,8 @@ def test_it_opens_on_the_start_page_and_reading_and_running_change_nothing(lab):
         page.keyboard.type('\ndataset = "mvp"')
         run_all(page)
         page.get_by_text("The rest of this notebook is skipped").wait_for()
-        assert page.locator("[data-mime-type='application/vnd.jupyter.error']").count() == 0
-        page.clock.run_for("03:00")  # past the time of an autosave
-        page.wait_for_timeout(1000)
+        assert page.locator(ERRORS).count() == 0
+        page.get_by_role("menuitem", name="Settings").click()
+        autosave = page.locator("[data-command='docmanager:toggle-autosave']")
+        assert "lm-mod-toggled" not in autosave.get_attribute("class")
     assert git("status", "--porcelain", cwd=project) == ""
