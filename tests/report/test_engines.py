@@ -58,7 +58,8 @@ def local(scores):
 
 def assert_same_scores(got, expected):
     text = dict.fromkeys(expected.select_dtypes(exclude="number"), "str")
-    assert_frame_equal(local(got).astype(text), expected.astype(text), atol=1.5e-4)
+    types = text | {"best hour": "Int64"}  # Spark gives int64 if none is missing
+    assert_frame_equal(local(got).astype(types), expected.astype(types), atol=1.5e-4)
 
 
 def test_fits_and_transforms_match(into_engine, tables, models):

@@ -135,7 +135,10 @@ def test_with_only_twelve_customers_and_dates_the_rest_is_done(folder):
     shutil.copytree(folder / "out", folder / "again")
     sales = pd.read_csv(folder / "sales.csv", dtype=str)
     sales.loc[sales["007"] < "004200012", ["007", "time"]].to_csv(folder / "few.csv", index=False)
-    assert run(folder, "few.csv --customer-col 007 --out again").returncode == 0
+    (folder / "nobody.txt").write_text("004299999\n")
+    assert (
+        run(folder, "few.csv --customer-col 007 --exclude nobody.txt --out again").returncode == 0
+    )
     page = html.unescape((folder / "again" / "report.html").read_text("utf-8"))
     assert "No members' list was given" in page
     assert "All customers" in page

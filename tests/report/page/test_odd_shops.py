@@ -35,7 +35,7 @@ def test_everyone_has_a_stage_and_returns_are_lines(tables, tmp_path):
     assert report.account.lines_used == len(receipts) + 2
 
 
-@pytest.mark.parametrize(("refunded", "said"), [(0, "show no spend"), (1.98, "Refunds cancel")])
+@pytest.mark.parametrize(("refunded", "said"), [(0, "have no amounts"), (1.98, "Refunds cancel")])
 def test_spend_that_adds_up_to_little_gives_way_to_purchases(tables, tmp_path, refunded, said):
     receipts = tables[0].assign(amount=float(bool(refunded)))
     back = receipts[receipts["customer"].str[-1] < "5"].assign(amount=-refunded)

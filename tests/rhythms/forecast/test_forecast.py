@@ -89,7 +89,7 @@ def test_a_weekly_customer_who_stops_slips_and_then_is_gone(forecast):
 
 
 def test_too_little_history_is_said(shop):
-    with pytest.raises(sl.InputError, match="55 days: too little history"):
+    with pytest.raises(sl.InputError, match=r"too little history.* cover 55"):
         sl.VisitForecast().fit(shop[shop["time"] < MONDAY + pd.Timedelta(days=55)])
     assert sl.VisitForecast().fit(shop[shop["time"] < MONDAY + pd.Timedelta(days=56)]).end_
     with pytest.raises(sl.InputError, match="Under 10 customers"):

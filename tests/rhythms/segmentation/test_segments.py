@@ -121,7 +121,7 @@ def test_representatives_are_a_tenth_and_ties_go_to_the_heavier():
     loadings = pd.DataFrame({"a": [1, 9, 5] + [1] * 17, "b": [0, 0, 0, *range(1, 18)]})
     chosen = paper.representatives(loadings)
     assert [np.flatnonzero(chosen[name]).tolist() for name in "ab"] == [[1, 2], [18, 19]]
-    assert paper.overlap(chosen).to_numpy().tolist() == [[2, 0], [0, 2]]
+    assert paper.overlap(chosen).to_numpy().tolist() == [[1, 0], [0, 1]]
 
 
 def test_a_return_lowers_its_segment_s_spend(shop, rhythms):

@@ -46,7 +46,7 @@ def test_changing_the_scored_labels_changes_no_prediction(name, task, monkeypatc
     real = experiments.score_split
     monkeypatch.setattr(experiments, "score_split", record)
     for labels in (TRUTH, altered):
-        RUNS[name](replace(PROTOCOL, demographics=labels))
+        RUNS[name](replace(PROTOCOL, data=Dataset(RECEIPTS, labels)))
     assert seen
     for before, after in zip(seen[: len(seen) // 2], seen[len(seen) // 2 :], strict=True):
         pd.testing.assert_frame_equal(before, after, atol=1e-4)
@@ -76,7 +76,7 @@ def test_the_papers_split_has_the_papers_sizes():
 
 
 def test_a_fixed_test_set_still_has_a_sampling_interval():
-    protocol = replace(PROTOCOL, test=TRUTH.index[:100])
+    protocol = replace(PROTOCOL, data=Dataset(RECEIPTS, TRUTH, test=TRUTH.index[:100]))
     ends = intervals.interval(protocol.compare({"POP": sl.POP()}), "HL")
     assert 0.02 < ends["high"] - ends["mean"] < 0.12
 
@@ -92,7 +92,7 @@ def test_picking_the_epoch_on_the_test_set_flatters():
 def test_rare_items_stay_out_of_the_heat_map():
     receipts = pd.concat([RECEIPTS, RECEIPTS[::700].assign(item="rare")])
     weights = attention.weights_by_seed(
-        ETNA, replace(PROTOCOL, receipts=receipts), 2, min_share=0.1
+        ETNA, replace(PROTOCOL, data=Dataset(receipts, TRUTH)), 2, min_share=0.1
     )
     assert "rare" not in set(weights["item"])
     twins = weights.assign(

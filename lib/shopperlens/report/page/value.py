@@ -24,7 +24,7 @@ def section(shop: Shop) -> Section:
     text = "Spend is after discounts and returns, in the receipts' own currency."
     if shop.measure != "spend":
         spent = shop.customers["spend"].abs().sum()
-        why = "Refunds cancel much of the spend" if spent else "The receipts show no spend"
+        why = "Refunds cancel much of the spend" if spent else "The receipts have no amounts"
         text = f"{why}, so worth is counted in purchases, one to a line."
     return Section(title, finding, [text], cards)
 
