@@ -114,17 +114,14 @@ def with_members(
 
 def _yet_to_buy(data: Inputs, exclude: Exclude, exclude_col: str | None) -> pd.DataFrame:
     """The members who have no line in the receipts, unless that is because they opted out."""
+    if data.demographics is None:
+        return pd.DataFrame()
     listed = by_customer(data.members.demographics)
-    absent = (
-        listed
-        if data.demographics is None
-        else listed[~within(listed.index, data.demographics.index)]
-    )
+    absent = listed[~within(listed.index, data.demographics.index)]
     if absent.empty:
         return absent
-    return absent.drop(
-        opted_out(listed.index, data.account.reading, exclude, exclude_col), errors="ignore"
-    )
+    gone = opted_out(listed.index, data.account.reading, exclude, exclude_col)
+    return absent.drop(gone, errors="ignore")
 
 
 def opted_out(

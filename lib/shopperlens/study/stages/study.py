@@ -50,7 +50,7 @@ class Study:
         self.entry, self._params = read_settings(self.project, dataset, self._untold)
         self.data = Source(dataset, self.entry, self.project)
         self.store = Store(self.project, dataset, stage, PIPELINE in os.environ)
-        self._read: dict[str, Any] = {}
+        self._read: set[str] = set()
         self._fitting = False
         self.seed: int = self.settings("seed")
         self.device: str = device or self._params["device"]
@@ -73,8 +73,8 @@ class Study:
         if changed := [path for path in self._untold if path.split(".")[0] == section]:
             named = escaped_list(f"{path} = {self._untold.pop(path)}" for path in changed)
             self.say(f"*Changed from params.yaml: {named}.*")
-        self._read[section] = self._params[section]
-        return self._read[section]
+        self._read.add(section)
+        return self._params[section]
 
     def stored(self, name: str, fit: Callable[..., pd.DataFrame], *given: Any) -> pd.DataFrame:
         """The table that `fit(*given)` makes, without its index. Another stage's is `stage/name`.

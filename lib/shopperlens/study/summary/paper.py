@@ -35,22 +35,18 @@ class Results:
         return markdown_table(sizes.rename_axis("data set"))
 
     def claims_on_who(self) -> str:
-        columns = {
-            (f"{board.TITLES[name]}:", setting.lower()): own.droplevel("setting")
-            for name in ("mvp", "ta_feng")
-            for setting, own in claims.overall(self._table(f"{name}/04_ablations/judged")).groupby(
-                "setting", sort=False
-            )
-        }
+        columns = {}
+        for name in ("mvp", "ta_feng"):
+            verdicts = claims.overall(self._table(f"{name}/04_ablations/judged"))
+            for setting, own in verdicts.groupby("setting", sort=False):
+                columns[f"{board.TITLES[name]}: {setting.lower()}"] = own.droplevel("setting")
         return markdown_table(pd.concat(columns, axis=1))
 
     def two_by_two(self) -> str:
-        columns = {
-            title: intervals.against(
-                self._table(f"{name}/04_ablations/two_by_two"), "ETN", ["log loss"]
-            )["log loss"]
-            for name, title in board.TITLES.items()
-        }
+        columns = {}
+        for name, title in board.TITLES.items():
+            runs = self._table(f"{name}/04_ablations/two_by_two")
+            columns[title] = intervals.against(runs, "ETN", ["log loss"])["log loss"]
         return markdown_table(pd.DataFrame(columns).rename_axis("change to ETN"))
 
     def claims_on_when(self) -> str:
