@@ -143,3 +143,8 @@ def test_a_folder_without_a_history_says_so(out, capsys):
     (out / "history.parquet").unlink()
     assert score("month.csv")["lines"].sum() < 4000
     assert "has no history" in capsys.readouterr().out
+
+
+def test_opt_outs_that_can_be_read_only_once_stay_out_of_the_history(out):
+    sl.write_report("year.csv", "members.csv", out=out, exclude=iter(["c00001"]))
+    assert pd.read_parquet(out / "declared.parquet").index.sort_values()[1] == "c00002"

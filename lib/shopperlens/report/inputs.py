@@ -1,6 +1,6 @@
 """The tables that a report or a scoring starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,8 @@ def read(
     """
     if isinstance(receipts, Inputs):
         return receipts
+    if isinstance(options.get("exclude"), Iterator):  # it is read for the members too
+        options["exclude"] = list(options["exclude"])
     data = read_receipts(receipts, like, scratch, **options)
     data = with_members(data, demographics, members_id, members_sheet, attributes, like)
     lists = options.get("exclude"), options.get("exclude_col")
