@@ -101,11 +101,21 @@ def table_3_is_explained_in_part():
 
 @finding(
     "On Ta-Feng, ETNA does not clearly beat ETN, JNE or SVD on any of the paper's three main "
-    "scores."
+    "scores, at its settings or tuned."
 )
 def etna_does_not_lead_on_ta_feng():
     for rival in ("ETN", "JNE", "SVD"):
         assert (judged("ta_feng", f"ETNA beats {rival}")["low"] < 0).all()
+
+
+@finding("Untuned and stopped on log loss, it leads ETN slightly in weighted F1 and log loss.")
+def it_leads_slightly_in_the_two_by_two():
+    runs = table("ta_feng/04_ablations/two_by_two")
+    f1, loss = (
+        intervals.differences(runs, "ETN", m).loc["both (ETNA)"] for m in ("wF1", "log loss")
+    )
+    assert 0 < f1["low"] < f1["high"] < 0.02
+    assert -0.02 < loss["low"] < loss["high"] < 0
 
 
 @finding("Its attention is fairly stable between seeds on MVP, and unstable on Complete Journey.")
