@@ -2,12 +2,14 @@ device: auto  # auto, cpu or cuda
 seed: 0
 workers: 8  # at most this many processes fit at once, and never more than cores; 0.6 GB each
 
-# `dvc repro` runs the study on every entry here. docs/your-data.md shows how to add your own.
+# `dvc repro` runs the study on every entry here. docs/study.md shows how to add your own.
 datasets:
   complete_journey:
     loader: complete_journey
     source: constraints.txt  # what DVC watches: this file locks the package that holds the data
     paper_item: type  # the column that the papers' models take as items
+    settings:  # the released ETN is twenty times as slow as the others, and would double the wait
+      ablations: {released: {repeats: 1, masks: 3}}
 
 # Data that must be fetched first has a pipeline of its own: `python run.py mvp`, or `ta_feng`.
 fetched:
@@ -67,6 +69,7 @@ etna:
 
 ablations:
   observed: [0.1, 0.5, 0.9]
+  released: {}  # changes to `splits`, for the released ETN alone
 
 attention:
   seeds: 10

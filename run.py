@@ -17,20 +17,25 @@ import os
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
-STEPS = {
-    "study": ["dvc repro --force", SUMMARY],
+IN_PARALLEL = "--numprocesses auto --maxprocesses 4 --dist loadscope"
+STAGES = "dvc --wait-for-lock repro --force --single-item"
+WHO = "02_baselines 03_etna 04_ablations 05_attention 08_recommended_model"
+WHEN = "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works 13_how_the_tensor_works"
+STEPS = {  # a step is a module and its arguments; those with ` & ` between them run side by side
+    "study": [f"{STAGES} 01_data_prep", f"{STAGES} {WHO} & {STAGES} {WHEN}", SUMMARY],
     "test": [
         "ruff check",
         "ruff format --check",
         "mypy",
-        "pytest tests --slow",
-        "pytest --nbval --nbval-current-env results/complete_journey",
+        f"pytest tests --slow {IN_PARALLEL}",
+        f"pytest --nbval --nbval-current-env results/complete_journey {IN_PARALLEL}",
     ],
     "lab": ["jupyterlab --config .jupyter/lab.py"],
     "mvp": [
@@ -90,7 +95,8 @@ def main(command: str = "study", *arguments: str) -> None:
     first, *others = STEPS[command]
     module(*first.split(), *arguments)
     for step in others:
-        module(*step.split())
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda part: module(*part.split()), step.split(" & ")))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
+import ast
+import re
 import subprocess
 import sys
 
 import pytest
 
 from exports import save
+from imports import LIB
 from shopperlens.cli import main
 
 
@@ -45,3 +48,23 @@ def test_help_imports_nothing_heavy():
     )
     assert "--date-format" in shown.stdout
     assert shown.stdout.endswith("set()\n")
+
+
+def test_advice_is_quoted_as_cmd_exe_needs_it():
+    """There, single quotes are part of the value, and `%d/%` names a variable."""
+    for_a_posix_shell = re.compile(r"--[a-z-]+ ('|\{\w+!r\})|(?<!\w)''|'\*'|%%?d/")
+    for file in (LIB / "shopperlens").rglob("*.py"):
+        for node in ast.walk(ast.parse(source := file.read_text("utf-8"))):
+            if isinstance(node, ast.JoinedStr | ast.Constant) and "--" in ast.unparse(node):
+                assert not for_a_posix_shell.search(ast.get_source_segment(source, node)), file
+
+
+@pytest.mark.parametrize(
+    ("form", "first"), [("dd/mm/yyyy", "2024-02-03"), ("mm/dd/yyyy", "2024-03-02")]
+)
+def test_the_advice_on_ambiguous_dates_settles_them(tmp_path, capsys, form, first):
+    file = str(save(tmp_path, "Customer,Date\n7,03/02/2024 09:15\n8,04/05/2024 17:00\n"))
+    assert main(["check", file]) == 1
+    assert form in capsys.readouterr().err
+    assert main(["check", file, "--date-format", form]) == 0
+    assert f"{first} to" in capsys.readouterr().out

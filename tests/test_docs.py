@@ -1,74 +1,72 @@
-"""The docs' examples run, and their links lead somewhere."""
+"""The manual's examples print what it shows, and its links lead somewhere."""
 
 import doctest
 import importlib
 import re
+import shlex
 
 import pytest
 
 from imports import LIB, ROOT
-from planted_shoppers import shoppers
+from shopperlens.cli import main
 
-PAGES = [
-    ROOT / "README.md",
-    ROOT / "results/README.md",
-    ROOT / "notebooks/README.md",
-    *sorted((ROOT / "docs").glob("*.md")),
-]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("[rn]*/README.md"), *MANUAL]
+NUMBER = r"\d[\d,]*(?:\.\d+)?"
 
 
 def examples(page):
-    if page.name == "benchmark.md":
-        return []  # the leaderboard's tests run these
-    blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    return [block for block in blocks if "pyspark" not in block]  # the Spark tests cover those
+    """Each one's language, its code, and the output that is shown for it."""
+    blocks = r"```(python|console)\n(.*?)```(?:\n```text\n(.*?)```)?"
+    for language, code, shown in re.findall(blocks, page.read_text("utf-8"), re.DOTALL):
+        if language == "console":
+            yield language, *code.removeprefix("$ shopperlens").split("\n", 1)
+        elif "pyspark" not in code and "Benchmark" not in code:  # those have tests of their own
+            yield language, code, shown
+
+
+def says(line, shown):
+    """The same words, and the same figures but for another machine's rounding."""
+    words = [re.sub(NUMBER, "0", text).split() for text in (line, shown)]
+    found, wanted = (
+        [float(figure.replace(",", "")) for figure in re.findall(NUMBER, text)]
+        for text in (line, shown)
+    )
+    return words[0] == words[1] and found == pytest.approx(wanted, rel=0.03, abs=0.011)
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
-    receipts, demographics = shoppers(400)
-    names = {
-        "customer": "Card",
-        "item": "SKU",
-        "time": "Date",
-        "aisle": "Category",
-        "amount": "Amount",
-    }
-    receipts.rename(columns=names).assign(Quantity=1).to_csv(folder / "sales.csv", index=False)
-    members = demographics[:300][["gender", "age"]].rename(columns=str.title).rename_axis("Card")
-    members.assign(Age=22 + 20 * members["Age"].cat.codes).to_excel(folder / "members.xlsx")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        exec(next(examples(ROOT / "docs/report.md"))[1], {})
     return folder
 
 
-# For each page with examples, a fact about what they make.
-LEFT_BY_EXAMPLES = {
-    "README.md": lambda made: made["model"].quality_.loc["Gender", "learned"],
-    "contributing.md": lambda made: made["guesses"]["Gender"].nunique() == 2,
-    "habits.md": lambda made: made["chances"].between(0.5, 1).all(),
-    "reference.md": lambda made: len(made["probabilities"]) == len(made["members"]) == 400,
-    "report.md": lambda made: made["customers"]["Gender source"].eq("declared").sum() == 300,
-    "rhythms.md": lambda made: made["segments"].names == ["Wednesday", "Saturday"],
-    "scale.md": lambda made: made["customers"]["lines"].sum() == made["account"].lines_used,
-    "your-data.md": lambda made: made["known"].shape == (300, 2),
-}
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
-)
-def test_examples_run_and_give_sound_results(page, folder, monkeypatch):
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [p for p in MANUAL if any(examples(p))], ids=lambda p: p.name)
+def test_examples_print_what_is_shown(page, folder, monkeypatch, capsys):
     monkeypatch.chdir(folder)
-    made = {"__name__": "example"}
-    for example in examples(page):
-        exec(compile(example, page.name, "exec"), made)
-    assert LEFT_BY_EXAMPLES[page.name](made)
+    variables = {"__name__": "example"}
+    for language, code, shown in examples(page):
+        if language == "console":
+            assert main(shlex.split(code)) == 0
+        elif "to_csv" not in code:  # which made the folder
+            exec(compile(code, page.name, "exec"), variables)
+        printed = iter(capsys.readouterr().out.replace(str(folder), "...").splitlines())
+        for wanted in shown.splitlines():
+            assert wanted == "..." or any(says(line, wanted) for line in printed), (code, wanted)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
 def test_docstring_examples_hold():

@@ -42,7 +42,7 @@ def test_ta_feng_s_page_can_be_recounted_and_its_lift_holds(tmp_path):
     rest = truth["age"].dropna().drop(known.index).isin(young)
     chance = report.customers[[f"age={band} probability" for band in young]].sum(axis=1)
     lift = rest[chance[rest.index].nlargest(len(rest) // 10).index].mean() / rest.mean()
-    stated = float(cards_of(report)["Age"].table.loc["30-34 or under", "Times as many"].split()[0])
+    stated = float(cards_of(report)["Age"].table.loc["34 or under", "Times as many"].split()[0])
     print(f"lift {lift:.2f}, stated {stated}")
     assert lift >= 1.8
     assert abs(stated - lift) <= 0.15

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import io
 import logging
 import signal
@@ -24,13 +25,13 @@ _COLUMNS = {
     "status": "marks the lines that were cancelled or refunded",
 }
 _OPTIONS = {
-    "date_format": ("FORMAT", "how dates are written, such as '%%d/%%m/%%Y'"),
+    "date_format": ("FORMAT", "how dates are written, such as dd/mm/yyyy"),
     "day_one": ("DATE", "the date of day 1, such as 2024-01-01, if days are numbered"),
     "timezone": ("ZONE", "the shop's zone, such as Europe/Paris, for times that state a zone"),
-    "decimal": ("MARK", "'.' or ',', for files where every number reads both ways"),
-    "amounts": ("KIND", "'line' or 'order', for what each amount is of; 'negative' if spending is"),
+    "decimal": ("MARK", '"." or ",", for files where every number reads both ways'),
+    "amounts": ("KIND", "line or order, for what each amount is of; negative if spending is"),
     "encoding": ("NAME", "the text encoding, such as cp1252 (default: detected)"),
-    "sheet": ("NAME", "the workbook's sheet, or '*' for all that hold the table"),
+    "sheet": ("NAME", 'the sheet of a workbook, or "*" for all that hold the table'),
     "exclude": ("FILE", "a list of customers who opted out"),
     "exclude_col": ("NAME", "that list's column of customers"),
 }
@@ -51,7 +52,7 @@ def add_reading_flags(parser: argparse.ArgumentParser, optional: bool = False) -
     )
     group = parser.add_argument_group(
         "reading the receipts",
-        "Usual column names are recognised. '' says that there is no such column.",
+        'Usual column names are recognised. "" says that there is no such column.',
     )
     for role, meaning in _COLUMNS.items():
         group.add_argument(f"--{role}-col", dest=role, metavar="NAME", help=meaning)
@@ -97,7 +98,7 @@ def _report(flags: argparse.Namespace) -> None:
 
     names = ("out", "members_id", "members_sheet", "first_day", "confidence", "device")
     settings = {name: getattr(flags, name) for name in names}
-    if flags.attribute:  # '' leaves out the usual ones
+    if flags.attribute:  # "" leaves out the usual ones
         usual = [] if "" in flags.attribute else [USUAL]
         settings["attributes"] = [*usual, *filter(None, flags.attribute)]
     receipts = inputs.example() if flags.example else flags.receipts
@@ -246,3 +247,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("shopperlens: interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def program() -> int:
+    """`main`, as a process of its own.
+
+    The imports make half a million objects that last to the end. Python would search them for
+    garbage over and over, and once more as it exits, which is a tenth of a report's time.
+    """
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status

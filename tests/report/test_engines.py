@@ -12,6 +12,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import shopperlens as sl
+from shopperlens.data.tables.counts import Lines
 from shopperlens.report import engines
 from shopperlens.rhythms.visits import Visits
 
@@ -120,9 +121,9 @@ def test_a_sample_is_the_same_in_every_engine_and_stated(into_engine, tables, mo
     fetch, fetched = engines.fetch, []
     monkeypatch.setattr(engines, "fetch", lambda *a: fetched.append(fetch(*a)) or fetched[-1])
     models = sl.fit_models(into_engine(receipts), demographics)
-    in_pandas = engines.sample(engines.line_counts(receipts), seed=0)
+    in_pandas = engines.sample(Lines(receipts).totals(), seed=0)
     assert 0.45 < receipts["customer"].isin(in_pandas).mean() < 0.55
-    assert sorted(fetched[-1]["customer"].unique()) == in_pandas.tolist()
+    assert sorted(fetched[0]["customer"].unique()) == in_pandas.tolist()
     assert all(len(frame) < len(receipts) for frame in fetched)
     assert sum("random sample of about 100 customers" in note for note in models.notes) == 2
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -35,6 +36,17 @@ def test_a_notebook_s_outputs_are_kept_once_beside_its_results(notebook):
     assert all(cell.execution_count for cell in cells)
     assert {output.output_type for output in outputs} == {"display_data"}
     assert any("image/png" in output.data for output in outputs)
+
+
+def test_the_study_s_two_lanes_hold_every_stage_after_those_that_it_reads():
+    script = runpy.run_path(str(ROOT / "run.py"))
+    stages = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
+    lanes = [["01_data_prep", *script[name].split()] for name in ("WHO", "WHEN")]
+    assert sorted(lanes[0] + lanes[1][1:]) == sorted(stages)
+    for lane in lanes:
+        for place, name in enumerate(lane):
+            read = stages[name].get("do", stages[name])["deps"]
+            assert {dep.split("/")[2] for dep in read if dep[:8] == "results/"} <= {*lane[:place]}
 
 
 def run(*words, cwd):

@@ -18,8 +18,9 @@ def guard(texts: pd.Series, risky: str = FORMULA) -> pd.Series:
     ['007', "'=1+1", '+4477', "'-2+3", "x;'=1+1"]
     """
     place = re.compile(f"{_CELL_START}(?={risky})")
-    changed = {text: place.sub(r"\1'", text) for text in texts.dropna().unique().tolist()}
-    return texts.map(changed).astype("str")
+    texts, found = texts.astype("str"), filter(place.search, texts.dropna().unique().tolist())
+    changed = {text: place.sub(r"\1'", text) for text in found}
+    return texts.map(changed).fillna(texts).astype("str") if changed else texts
 
 
 def unguard(texts: pd.Series, risky: str = FORMULA) -> pd.Series:

@@ -8,7 +8,7 @@ import seaborn as sns
 from matplotlib import font_manager
 
 PALETTE = sns.color_palette("colorblind").as_hex()
-GREY = "#6b6b6b"
+INK, GREY, LIGHT_GREY = "#222222", "#6b6b6b", "#b5b5b5"
 _WIDE_FONTS = ["Noto Sans CJK JP", "Arial Unicode MS", "Malgun Gothic", "Microsoft YaHei"]
 
 

@@ -1,4 +1,4 @@
-"""One thread a fit."""
+"""One thread for each call into a numerical library."""
 
 import sys
 from collections.abc import Iterator

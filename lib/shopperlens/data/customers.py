@@ -8,7 +8,7 @@ import pyarrow as pa
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.people.nobody import LOST_DIGITS_REMEDY
 from shopperlens.data.reading.values.cells import DAMAGED, Column
-from shopperlens.data.tables.counts import as_text
+from shopperlens.data.tables.codes import as_text
 from shopperlens.data.tables.ids import refuse_mismatch
 
 

@@ -4,31 +4,26 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.formats.files import Source
 from shopperlens.data.reading.lines import summary
 from shopperlens.data.reading.lines.cleaning import clean
 from shopperlens.data.reading.lines.export import Export
-from shopperlens.data.reading.lines.ledger import ROW, Ledger, Store, refuse_too_large
+from shopperlens.data.reading.lines.ledger import Ledger
 from shopperlens.data.reading.lines.review import review
+from shopperlens.data.reading.lines.store import Store, refuse_too_large
 from shopperlens.data.reading.people import opt_outs
 from shopperlens.data.reading.people.listed import Customers
 from shopperlens.data.reading.record import Exclude, Reading
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
-
-DUCKDB_MEMORY = "3GB"  # beyond which it works on disk, leaving room for a fit on a laptop
 
 
 def read_receipts(
@@ -67,13 +62,7 @@ def load_receipts(path: Source, **options: Any) -> tuple[pd.DataFrame, Account]:
     """The receipts and their account. The options are those of `read_receipts`."""
     store = Store()
     account = _read(path, store, **options)
-    table = pa.concat_tables(batch.table() for batch in store)
-    frame = {
-        name: _categorical(cells) if pa.types.is_dictionary(cells.type) else cells.to_numpy()
-        for name, cells in zip(table.column_names, table.columns, strict=True)
-    }
-    shares_arrows_memory = table["customer"].num_chunks == 1  # which is read-only
-    return pd.DataFrame(frame, copy=False).copy(deep=shares_arrows_memory), account
+    return store.as_frame(), account
 
 
 def scan_receipts(
@@ -83,24 +72,16 @@ def scan_receipts(
 
     The lines wait in a temporary folder, within `scratch` if that is given, until Python exits.
     """
-    import duckdb
+    store, account = store_receipts(path, scratch, **options)
+    return store.as_relation(), account
 
+
+def store_receipts(path: Source, scratch: Path | None, **options: Any) -> tuple[Store, Account]:
+    """`scan_receipts`, for a caller who will choose between a frame and a relation."""
     folder = Path(tempfile.mkdtemp(prefix="shopperlens-", dir=scratch))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     store = Store(folder)
-    account = _read(path, store, **options)
-    connection = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "temp_directory": str(folder / "spill"),
-            "memory_limit": DUCKDB_MEMORY,
-        }
-    )
-    with suppress(duckdb.InvalidInputException):  # Jupyter without ipywidgets has no bar to hide
-        connection.execute("SET enable_progress_bar = false")
-    lines = connection.read_parquet([str(file) for file in store.files()])
-    return lines.project(f'* EXCLUDE ("{ROW}")'), account
+    return store, _read(path, store, **options)
 
 
 def check_receipts(path: Source, **options: Any) -> Account:
@@ -131,17 +112,3 @@ def _read(
     ledger.notes += notes
     summary.refuse_if_empty(export, ledger)
     return summary.account_of(export, ledger)
-
-
-def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:
-    """Text as a categorical of the values in use, sorted."""
-    coded = cells.combine_chunks()
-    codes = (coded.indices.fill_null(-1) if coded.null_count else coded.indices).to_numpy()
-    used = np.zeros(len(coded.dictionary) + 1, bool)
-    used[codes] = True
-    ranked = pc.array_sort_indices(coded.dictionary).to_numpy()
-    ranked = ranked[used[ranked]]
-    places = np.full(len(used), -1, "int32")
-    places[ranked] = np.arange(len(ranked))
-    names = pd.Index(coded.dictionary.take(ranked).to_pandas(), dtype="str")
-    return pd.Categorical.from_codes(places[codes], names, validate=False)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.classes import MAX_CLASSES, classes_of, refuse_ids
+from shopperlens.data.tables.codes import rows_of
 from shopperlens.data.tables.ids import by_customer
 
 
@@ -47,7 +48,7 @@ class Labels:
 def encode_labels(demographics: pd.DataFrame, shoppers: pd.Index, min_members: int) -> Labels:
     """Number the classes of those customers who are among `shoppers`."""
     everyone = by_customer(demographics)
-    frame = everyone.reindex(shoppers)
+    frame = rows_of(everyone, shoppers)
     if frame.isna().all(axis=None):
         raise InputError("No customer has both a purchase and a known attribute. Add labels.")
     attributes, columns, skipped = [], [], {}

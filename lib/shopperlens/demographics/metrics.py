@@ -6,6 +6,7 @@ from scipy.stats import rankdata
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.classes import has_births, on_terms
+from shopperlens.data.tables.codes import places_in
 from shopperlens.data.tables.ids import by_customer
 from shopperlens.demographics.labels import class_numbers
 
@@ -29,9 +30,10 @@ def scores(truth: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
     truth = truth.dropna(how="all").dropna(axis=1, how="all")
     if truth.empty:
         raise InputError("The truth holds no label to score.")
+    places = places_in(predicted.index, truth.index)
     for kind, absent in (
         ("attributes", truth.columns.difference(predicted.columns)),
-        ("customers", truth.index.difference(predicted.index)),
+        ("customers", truth.index[places < 0]),
     ):
         if len(absent):
             raise InputError(
@@ -40,7 +42,7 @@ def scores(truth: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
             )
     if has_births(truth):
         raise InputError("The truth holds dates of birth. Read it with year=, which gives ages.")
-    predicted = predicted.reindex(truth.index)
+    predicted = predicted.iloc[places]
     actual, guessed = [], []
     for name in truth:
         if truth[name].dtype.kind in "iuf" and predicted[name].dtype == "category":

@@ -14,7 +14,8 @@ from shopperlens.common import archive
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
 from shopperlens.data.tables.classes import aged_for, are_new_bands, on_terms, with_bands
-from shopperlens.data.tables.counts import Receipts, within
+from shopperlens.data.tables.codes import rows_of, within
+from shopperlens.data.tables.counts import Receipts
 from shopperlens.data.tables.ids import (
     by_customer,
     refuse_mismatch,
@@ -194,7 +195,7 @@ class Model(BaseEstimator):
         known = by_customer(known).rename(columns=str)
         refuse_other_names(known, [*declared, *self.skipped_])
         refuse_strangers(baskets.customers, known.index)
-        known = known.reindex(index=declared.index, columns=declared.columns)
+        known = rows_of(known, declared.index).reindex(columns=declared.columns)
         known = aged_for(known, uncounted(baskets))
         for attribute in self.attributes_:
             declared[attribute.name] = on_terms(known[attribute.name], attribute.classes)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -91,7 +90,7 @@ def of_visits(
     """The columns `OF_VISITS`. One that the receipts cannot fill is blank."""
     table, counted, days = pd.DataFrame(index=lines.index), Lines(receipts), 0
     if "amount" in counted.schema:
-        table["spend"] = counted.count(nw.lit(1), "spend").matrix.sum(axis=1).round(2)
+        table["spend"] = counted.totals("spend").round(2)
     if "time" in counted.schema or habits or forecast:
         visits = Visits.of(receipts)
         last = (DAY_ZERO.to_datetime64().astype("datetime64[D]") + visits.last_day).astype(str)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopperlens.data.tables.counts import Lines, Receipts, as_text, encode, from_polars, within
-from shopperlens.data.tables.days import usual_days
+from shopperlens.data.tables.codes import as_text, encode, within
+from shopperlens.data.tables.counts import Lines, Receipts, from_polars
+from shopperlens.data.tables.days import are_usual
 
 # The most that one fit reads: a laptop can hold it, and more would change a fit little.
 FIT_LINES, FIT_CUSTOMERS = 5_000_000, 200_000
@@ -23,12 +23,6 @@ def on_spark(receipts: Receipts) -> bool:
     return Lines(receipts).frame.implementation.is_spark_like()
 
 
-def line_counts(receipts: Receipts) -> pd.Series:
-    """Every customer's number of lines bought, sorted by customer."""
-    counted = Lines(receipts).count(nw.lit(1))
-    return pd.Series(counted.matrix.sum(axis=1).astype("int64"), counted.customers)
-
-
 def trading_days(receipts: Receipts) -> pd.DatetimeIndex:
     """The days with a purchase by a customer, less stray ones. None, if there are no dates."""
     lines = Lines(receipts)
@@ -37,11 +31,7 @@ def trading_days(receipts: Receipts) -> pd.DatetimeIndex:
     lines.require("time")
     sold = lines.by_shop(lines.day)
     days = pd.DatetimeIndex(sold.index)
-    if days.empty:
-        return days
-    since = (days - days[0]).days
-    first, last = usual_days(np.bincount(since, sold)) or (0, since[-1])
-    return days[(since >= first) & (since <= last)]
+    return days[are_usual((days - days[0]).days.to_numpy(), sold.to_numpy())] if len(days) else days
 
 
 def in_memory_if_small(receipts: Receipts) -> Receipts:
@@ -56,13 +46,9 @@ def in_memory_if_small(receipts: Receipts) -> Receipts:
 def has_any_of(receipts: Receipts, customers: pd.Index) -> bool:
     """Whether any of these customers has a line."""
     lines = Lines(receipts)
-    if not on_spark(receipts):
-        return bool(within(customers, lines.customers).any())
-    from pyspark.sql.functions import broadcast  # a filter on many literal IDs is very slow
-
-    ids = receipts.sparkSession.createDataFrame(pa.table({"customer": customers.tolist()}))
-    ours = lines.frame.select(lines.customer_as_text).to_native()
-    return not ours.join(broadcast(ids), "customer", "semi").isEmpty()
+    if on_spark(receipts):
+        return not lines.of_customers(customers).to_native().isEmpty()
+    return bool(within(customers, lines.customers).any())
 
 
 def some_customers(receipts: Receipts) -> pd.Index:
@@ -79,7 +65,7 @@ def sample(lines: pd.Series, seed: int, most: int = FIT_CUSTOMERS) -> pd.Index:
 
 def fetch_sample(receipts: Receipts, seed: int) -> tuple[pd.DataFrame, int | None]:
     """The lines that one fit reads; and the number of their customers, unless that is everyone."""
-    lines = line_counts(receipts)
+    lines = Lines(receipts).totals()
     customers = sample(lines, seed)
     if len(customers) == len(lines):
         return fetch(receipts), None
@@ -129,4 +115,8 @@ def on_executors(
 
 
 def _to_pandas(lines: pa.Table) -> pd.DataFrame:
-    return lines.to_pandas(strings_to_categorical=True, date_as_object=False)
+    """With each text's categories in order, so that no count must sort them again."""
+    frame = lines.to_pandas(strings_to_categorical=True, date_as_object=False)
+    for name, column in frame.select_dtypes("category").items():
+        frame[name] = pd.Categorical.from_codes(*encode(column, text=False), validate=False)
+    return frame

@@ -1,13 +1,17 @@
 """Fit each model if the data can support it, in bounded memory however many the lines."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Generic, TypeVar
 
 import pandas as pd
 
+from shopperlens.common.threads import one_thread
 from shopperlens.data.reading.record import Options, Reading
 from shopperlens.data.tables.classes import aged_for, classes_of, with_bands
-from shopperlens.data.tables.counts import Lines, Receipts, within
+from shopperlens.data.tables.codes import within
+from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.ids import by_customer
 from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.demographics.recommended.self_check import COMPARED, FEW
@@ -92,11 +96,20 @@ def fit_all(
     receipts = engines.in_memory_if_small(receipts)
     tills = TillRule.of(receipts)
     people = tills.without_them(receipts)
-    who = fit_demographics(people, demographics, seed, device)
     sample, sampled = engines.fetch_sample(people, seed)
     notes = _sampled("Habits and the forecast", sampled)
-    when = fit_when(HabitModel(seed, first_day), sample, notes)
-    return Fits(who, when, fit_when(VisitForecast(seed), sample, notes), tills, sample, sampled)
+    load_pytorch_for(demographics)  # so that `one_thread` holds it from before either half starts
+    with one_thread(), ThreadPoolExecutor(1) as beside:
+        when = beside.submit(fit_when, HabitModel(seed, first_day), sample, notes)
+        returns = beside.submit(fit_when, VisitForecast(seed), sample, notes)
+        who = fit_demographics(people, demographics, seed, device)
+    return Fits(who, when.result(), returns.result(), tills, sample, sampled)
+
+
+def load_pytorch_for(demographics: object) -> None:
+    """It takes a second, and only a fit to demographics needs it."""
+    if demographics is not None:
+        import_module("torch")
 
 
 def fit_demographics(
@@ -107,7 +120,7 @@ def fit_demographics(
         return Fit(None, ["No members' list was given, so nothing is said of who customers are."])
     if "item" not in Lines(receipts).schema:
         return Fit(None, ["The receipts name no items, so no attribute is predicted."])
-    lines, known = engines.line_counts(receipts), by_customer(demographics).dropna(how="all")
+    lines, known = Lines(receipts).totals(), by_customer(demographics).dropna(how="all")
     declared = within(lines.index, known.index)
     labelled = engines.sample(lines[declared], seed)
     if len(labelled) < FEW:
@@ -131,7 +144,7 @@ def fit_when(model: OfWhen, receipts: pd.DataFrame, notes: list[str]) -> Fit[OfW
         model.fit(receipts)
     except TooFewWeeks as reason:
         return Fit(None, [str(reason)])
-    if (engines.line_counts(receipts) > 0).sum() < SMALLEST:
+    if (Lines(receipts).totals() > 0).sum() < SMALLEST:
         return Fit(None, [f"Describing visits needs at least {SMALLEST} customers."])
     return Fit(model, notes)
 

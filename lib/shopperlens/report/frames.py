@@ -80,18 +80,18 @@ def chosen(demographics: pd.DataFrame, attributes: Sequence[str] | None) -> Memb
 
 def account_of(receipts: Receipts) -> Account:
     """The account of a table that needed no reading."""
-    lines, counts = Lines(receipts), engines.line_counts(receipts)
+    lines = Lines(receipts)
     sizes = lines.frame.select(all=nw.len(), named=nw.col("customer").count()).lazy().collect()
-    account = Account([], {}, int(sizes["named"].item()), {}, len(counts))
+    account = Account([], {}, int(sizes["named"].item()), {}, len(lines.customers))
     account.reading = Reading(Options(context=lines.context))
     nobody = Lines(
         lines.frame.filter(nw.col("customer").is_null()).with_columns(customer=nw.lit(0))
     )
-    account.anonymous_lines = int(nobody.count(nw.lit(1)).matrix.sum())
+    account.anonymous_lines = int(nobody.totals().sum())
     if unnamed := int(sizes["all"].item()) - account.lines_used:
         account.left_out["with no customer"] = Tally(unnamed)
     if "amount" in lines.schema:
-        account.anonymous_spend = float(nobody.count(nw.lit(1), "spend").matrix.sum())
+        account.anonymous_spend = float(nobody.totals("spend").sum())
     if len(days := engines.trading_days(receipts)):
         account.first_date, account.last_date = (str(day.date()) for day in days[[0, -1]])
     return account

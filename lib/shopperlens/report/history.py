@@ -5,6 +5,7 @@ their amount and the items and context values that the models know; and the decl
 """
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +18,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import Lines, Receipts, encode, within
+from shopperlens.data.tables.codes import encode, within
+from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.ids import loose
 from shopperlens.data.tables.spellings import folded
 from shopperlens.report.folder import revising
@@ -32,21 +34,31 @@ _LINES = " lines"  # the count, beside the receipts' columns; no title starts wi
 def recording(
     folder: Path, models: Models, declared: pd.DataFrame | None
 ) -> Iterator[Callable[[pd.DataFrame], None]]:
-    """Start a history in the folder, and give a function that adds a batch of receipts to it."""
+    """Start a history in the folder, and give a function that adds a batch of receipts to it.
+
+    A batch is written in another thread, while the caller goes on to score it.
+    """
     if declared is not None:
         declared.dropna(how="all").astype("str").to_parquet(folder / DECLARED)
     known = models.demographics.known_values_ if models.demographics and models.learned else {}
-    with ExitStack() as files:
+    with ExitStack() as files, ThreadPoolExecutor(1) as beside:
         writers: list[pq.ParquetWriter] = []
+        writing: Future = beside.submit(lambda: None)
 
-        def add(receipts: pd.DataFrame) -> None:
+        def write(receipts: pd.DataFrame) -> None:
             counts = _counts(receipts, known)
             if not writers:
                 writer = pq.ParquetWriter(folder / PURCHASES, counts.schema, store_schema=False)
                 writers.append(files.enter_context(writer))
             writers[0].write_table(counts)
 
+        def add(receipts: pd.DataFrame) -> None:
+            nonlocal writing
+            writing.result()  # so that batches do not pile up in memory
+            writing = beside.submit(write, receipts)
+
         yield add
+        writing.result()
 
 
 def _counts(receipts: pd.DataFrame, known: dict[str, pd.Index]) -> pa.Table:

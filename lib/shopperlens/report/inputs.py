@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import narwhals as nw
 import pandas as pd
 
 from shopperlens.common.errors import InputError
@@ -18,11 +19,12 @@ from shopperlens.data.reading.lines.roles import DESCRIPTION
 from shopperlens.data.reading.people import opt_outs
 from shopperlens.data.reading.people.listed import Customers
 from shopperlens.data.reading.record import Exclude, Options, Reading
-from shopperlens.data.receipts import scan_receipts
+from shopperlens.data.receipts import store_receipts
 from shopperlens.data.tables.classes import aged_for, with_bands
-from shopperlens.data.tables.counts import Lines, Receipts, from_polars, within
+from shopperlens.data.tables.codes import within
+from shopperlens.data.tables.counts import Lines, Receipts, from_polars
 from shopperlens.data.tables.ids import by_customer
-from shopperlens.report import frames
+from shopperlens.report import engines, frames
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,8 +58,8 @@ def read(
 ) -> Inputs:
     """Read both tables, the receipts with the options of `read_receipts`.
 
-    They are streamed into DuckDB, by way of the folder `scratch`. A frame that is already one of
-    the two clean tables is taken as it is. `like` is the record of a report's own files.
+    Many lines are streamed into DuckDB, by way of the folder `scratch`. A frame that is already one
+    of the two clean tables is taken as it is. `like` is the record of a report's own files.
     """
     if isinstance(receipts, Inputs):
         return receipts
@@ -75,16 +77,19 @@ def read_receipts(
     """`read`, for the receipts alone."""
     options = {name: value for name, value in options.items() if value is not None}
     receipts = from_polars(receipts)
-    if frames.is_clean(receipts) and not options and not frames.needs_the_reader(receipts):
-        return Inputs(
-            receipts, None, frames.account_of(receipts), described=frames.described(receipts)
-        )
     if frames.is_clean(receipts):
+        if not options and not frames.needs_the_reader(receipts):
+            account = frames.account_of(receipts)
+            return Inputs(receipts, None, account, described=frames.described(receipts))
         options.setdefault("context", Lines(receipts).context)
-    lines, account = scan_receipts(receipts, scratch, like=like, described=not like, **options)
+    store, account = store_receipts(receipts, scratch, like=like, described=not like, **options)
+    # Later files are joined to the history in DuckDB, however small they are.
+    fits_in_memory = like is None and account.lines_used <= engines.FIT_LINES
+    lines = store.as_frame() if fits_in_memory else store.as_relation()
     if DESCRIPTION not in lines.columns:
         return Inputs(lines, None, account)
-    return Inputs(lines.project(f'* EXCLUDE ("{DESCRIPTION}")'), None, account, described=lines)
+    plain = nw.from_native(lines).drop(DESCRIPTION).to_native()
+    return Inputs(plain, None, account, described=lines)
 
 
 def with_members(

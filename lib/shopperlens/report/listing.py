@@ -8,7 +8,7 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.record import Exclude
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.codes import within
 from shopperlens.data.tables.titles import kind_of
 from shopperlens.report import conditions, inputs
 from shopperlens.report.conditions import Conditions

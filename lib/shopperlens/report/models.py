@@ -16,7 +16,8 @@ from shopperlens.common.errors import InputError
 from shopperlens.common.files import checksum, move_all
 from shopperlens.data.reading.record import Options, Reading
 from shopperlens.data.tables.classes import aged_for, on_terms
-from shopperlens.data.tables.counts import Receipts
+from shopperlens.data.tables.codes import rows_of
+from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.ids import by_customer, refuse_other_names, refuse_strangers
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.report import columns, engines
@@ -66,7 +67,8 @@ class Models:
 
         Spark gives a Spark frame, made on the executors. Other engines give a pandas frame.
         """
-        known, end = self.on_own_terms(known, receipts), self.last_day(receipts)
+        known = self.on_own_terms(known, receipts)
+        end = self.last_day(engines.trading_days(receipts)) if self.forecast else None
         work = partial(self._table, known=known, end=end)
         if engines.on_spark(receipts):
             return engines.on_executors(receipts, work, self.schema)
@@ -76,10 +78,10 @@ class Models:
         self, receipts: pd.DataFrame, known: pd.DataFrame, end: pd.Timestamp | None
     ) -> Scores:
         """`score` for whole customers in memory, given `on_own_terms` and `last_day` of all."""
-        lines = engines.line_counts(receipts)
+        lines = Lines(receipts).totals()
         table = self._of_visits(receipts, lines, end)
         people = lines.index[table["stage"] != TILL_CARD] if "stage" in table else lines.index
-        known, probabilities, blind = known.reindex(people), pd.DataFrame(index=people), False
+        known, probabilities, blind = rows_of(known, people), pd.DataFrame(index=people), False
         if self.demographics is not None and self.learned:
             baskets = Baskets(receipts).only(people)
             probabilities = self.demographics.predict_proba(baskets, known)
@@ -87,16 +89,15 @@ class Models:
         parts = [lines.rename("lines"), table]
         for name, own in self.columns_of.items():
             chances = probabilities[name] if name in self.learned else None
-            parts.append(
-                own.values(known[name], chances, blind, self.confidence).reindex(lines.index)
-            )
+            values = own.values(known[name], chances, blind, self.confidence)
+            parts.append(rows_of(values, lines.index))
         return Scores(pd.concat(parts, axis=1), probabilities)
 
-    def last_day(self, receipts: Receipts) -> pd.Timestamp | None:
-        """The day after which visits are foretold: the last of these receipts, or of the fit's."""
+    def last_day(self, days: pd.DatetimeIndex) -> pd.Timestamp | None:
+        """The day after which visits are foretold: the last of these, or of the fit's."""
         if self.forecast is None:
             return None
-        return max([self.forecast.end_, *engines.trading_days(receipts)[-1:]])
+        return max([self.forecast.end_, *days[-1:]])
 
     @property
     def learned(self) -> list[str]:

@@ -54,12 +54,13 @@ def write_scores(
         )
         known = _under_own_names(data.demographics, models.attributes)
         table = models.score(data.receipts, past.with_declared(known, gone) if past else known)
-        unknown, days = _unknown_share(new.receipts, models), engines.trading_days(new.receipts)
+        unknown = _unknown_share(new.receipts, models)
+        span = [*_span(past, engines.trading_days(new.receipts))] if past else []
     write_table(table, out)
 
     lines = [str(data.account), "", f"Wrote {len(table):,} customers to {out}"]
     if past:
-        lines += [*_span(past, days), *_changes(folder, table, models)]
+        lines += [*span, *_changes(folder, table, models)]
     elif history:
         lines.append("The folder has no history, so these receipts were scored alone.")
     if unknown:

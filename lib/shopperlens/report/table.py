@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
@@ -21,17 +22,35 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     with replacing(path) as draft:
         if path.suffix.lower() == ".parquet":
             table.to_parquet(draft, index=False)
-            return
-        texts = table.select_dtypes(exclude="number").astype("str").apply(guard)
-        table[texts.columns] = texts
-        header = guard(table.columns.to_series())
-        columns = [header, *(column.dropna() for _, column in texts.items())]
-        plain = all(column.str.isascii().all() for column in columns)
-        # Without the byte-order mark, Excel takes UTF-8 for the local code page.
-        encoding = "utf-8" if plain else "utf-8-sig"
-        table.to_csv(
-            draft, index=False, header=list(header), encoding=encoding, lineterminator="\n"
-        )
+        else:
+            _write_csv(table, draft)
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    texts = table.select_dtypes(exclude="number").astype("str").apply(guard)
+    table[texts.columns] = texts
+    header = guard(table.columns.to_series())
+    distinct = pd.concat(
+        [header, *(column.dropna().drop_duplicates() for _, column in texts.items())]
+    )
+    # Without the byte-order mark, Excel takes UTF-8 for the local code page.
+    encoding = "utf-8" if distinct.str.isascii().all() else "utf-8-sig"
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(header)
+    quotes = "needed" if distinct.str.contains(r'[",\r\n]').any() else "none"  # round every text
+    with path.open("ab") as file:
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quotes)
+        cells = map(_with_point, pa.Table.from_pandas(table, preserve_index=False).columns)
+        pyarrow.csv.write_csv(pa.table([*cells], [*table]), file, options)
+
+
+def _with_point(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow would write the number 3.0 as 3, and a reader might then take it for a count."""
+    if not pa.types.is_floating(cells.type):
+        return cells
+    texts = cells.cast(pa.string())
+    whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+    return pc.binary_join_element_wise(texts, pc.if_else(whole, ".0", ""), "")
 
 
 def read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:

@@ -23,7 +23,7 @@ class TillRule:
 
     @classmethod
     def of(cls, receipts: Receipts) -> "TillRule":
-        lines, days = engines.line_counts(receipts), engines.trading_days(receipts)
+        lines, days = Lines(receipts).totals(), engines.trading_days(receipts)
         heavy = np.quantile(lines, 0.9, method="lower") if len(lines) else 0
         span = (days[-1] - days[0]).days + 1 if len(days) else 1
         return cls(float(max(TIMES * max(heavy, 1), SHARE * lines.sum())), span)
@@ -34,11 +34,10 @@ class TillRule:
 
     def without_them(self, receipts: Receipts) -> Receipts:
         """The lines of the other customers, in the receipts that the rule is of."""
-        lines = engines.line_counts(receipts)
+        lines = Lines(receipts).totals()
         cards = lines.index[self.marks(lines)]
         if cards.empty:
             return receipts
         if isinstance(receipts, pd.DataFrame):
             return engines.fetch(receipts, lines.index.difference(cards))
-        found = Lines(receipts)
-        return found.frame.filter(~found.customer_as_text.is_in(cards.tolist())).to_native()
+        return Lines(receipts).of_customers(cards, listed=False).to_native()

@@ -3,6 +3,8 @@
 import html
 import logging
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -74,8 +76,10 @@ def write_report(
     with (
         drafting(out, reading.get("exclude")) as draft,
         tempfile.TemporaryDirectory(prefix="shopperlens-") as scratch,
+        ThreadPoolExecutor(1) as beside,
     ):
         _log.info("Reading")
+        beside.submit(fitting.load_pytorch_for, demographics)
         data = inputs.read(receipts, demographics, scratch=Path(scratch), **reading)
         data = replace(data, receipts=engines.in_memory_if_small(data.receipts))
         _log.info("Learning who the customers are, and when they shop")
@@ -101,26 +105,33 @@ def write_files(data: Inputs, fits: Fits, folder: Path, confidence: float = 0.0)
     """Score every customer in one pass over the receipts, and fill an empty folder."""
     models = fits.models(data.demographics, confidence, data.account.reading)
     known = models.on_own_terms(data.demographics, data.receipts)
-    days, end = engines.trading_days(data.receipts), models.last_day(data.receipts)
-    scores, activities = [], []
     declared = None if data.demographics is None else known
     if len(data.yet_to_buy):
         declared = pd.concat([known, models.under_own_classes(data.yet_to_buy, data.receipts)])
     with history.recording(folder, models, declared) as record:
-        for batch in engines.batches(data.receipts):
-            scores.append(models.score_batch(batch, known, end))
-            if len(days):
-                activities.append(activity(batch, fits.when.fitted, days[-1]))
-            record(batch)
-    table, probabilities = (pd.concat(parts).sort_index() for parts in zip(*scores, strict=True))
-    write_table(table, folder / CUSTOMERS)
-    models.save(folder)
-
-    shop = Shop(
-        data, fits, models, table, probabilities, pd.concat(activities) if len(days) else None, days
-    )
-    sections = layout.sections_of(shop)
+        shop = _scored(data, fits, models, known, record)
+        write_table(shop.table, folder / CUSTOMERS)
+        models.save(folder)
+        sections = layout.sections_of(shop)
     page = layout.as_page(shop, sections)
     (folder / PAGE).write_bytes(page.encode())
     notes = data.members.notes_on_rows + data.members.notes_on_columns
-    return Report(sections, page, table, models, data.account, notes)
+    return Report(sections, page, shop.table, models, data.account, notes)
+
+
+def _scored(
+    data: Inputs,
+    fits: Fits,
+    models: Models,
+    known: pd.DataFrame,
+    record: Callable[[pd.DataFrame], None],
+) -> Shop:
+    days, scores, activities = engines.trading_days(data.receipts), [], []
+    for batch in engines.batches(data.receipts):
+        record(batch)
+        scores.append(models.score_batch(batch, known, models.last_day(days)))
+        if len(days):
+            activities.append(activity(batch, fits.when.fitted, days[-1]))
+    table, probabilities = (pd.concat(parts).sort_index() for parts in zip(*scores, strict=True))
+    all_activity = pd.concat(activities) if len(days) else None
+    return Shop(data, fits, models, table, probabilities, all_activity, days)

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.optimize import nnls
 
 from shopperlens.common import archive
 from shopperlens.common.display import as_html
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Counts, Lines, Receipts
+from shopperlens.rhythms.loadings import regress
 from shopperlens.rhythms.names import name_components
 from shopperlens.rhythms.tensor import WeeklyTensor, count_days
 
@@ -148,18 +147,3 @@ def _middle(profiles: np.ndarray) -> np.ndarray:
 def calendar(weekdays: np.ndarray, weeks: np.ndarray) -> np.ndarray:
     """What one unit of each rhythm puts on each day (days x rank), from rank x length profiles."""
     return (weeks.T[:, None] * weekdays.T).reshape(-1, len(weeks))
-
-
-def regress(
-    matrix: sparse.csr_array | np.ndarray, profiles: np.ndarray, days: np.ndarray | None = None
-) -> np.ndarray:
-    """Non-negative least squares of each row of `matrix` on the columns of `profiles`.
-
-    `days` says which row of `profiles` each column falls on. A QR step makes each problem small.
-    """
-    basis, triangle = np.linalg.qr(profiles)
-    targets = matrix @ (basis if days is None else basis[days])
-    loadings = np.zeros((len(targets), profiles.shape[1]))
-    for row in np.flatnonzero(targets.any(axis=1)):
-        loadings[row] = nnls(triangle, targets[row])[0]
-    return loadings

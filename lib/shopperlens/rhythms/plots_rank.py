@@ -8,11 +8,9 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from shopperlens.common.style import GREY, styled
+from shopperlens.common.style import GREY, INK, styled
 from shopperlens.rhythms.components import Rhythms
 from shopperlens.rhythms.factorisation.sweep import PAPER_THRESHOLD, by_rank
-
-_INK = "#222222"
 
 
 def weekday_profiles(rhythms: Rhythms, ax: Axes | None = None) -> Axes:
@@ -66,7 +64,7 @@ def core_consistency(runs: pd.DataFrame, ax: Axes | None = None) -> Axes:
         shown,
         (summary["high"] - mean)[shown.index],
         fmt="o",
-        color=_INK,
+        color=INK,
         capsize=4,
         label="Mean, 95% interval",
     )
@@ -86,7 +84,7 @@ def evidence(table: pd.DataFrame, rank: int, ax: Axes | None = None) -> Axes:
     ax = ax or plt.subplots()[1]
     ax.axvspan(rank - 0.25, rank + 0.25, color="#f3e6b3", lw=0, label="Chosen rank")
     real = table["gain"] + table["gain_shuffled"]
-    ax.plot(table["rank"], real, "o-", color=_INK, label="The real customers")
+    ax.plot(table["rank"], real, "o-", color=INK, label="The real customers")
     ax.plot(table["rank"], table["gain_shuffled"], "o--", color=GREY, label="Shuffled within weeks")
     ax.set(title="How many rhythms foretell a customer's other weeks?", xticks=table["rank"])
     ax.set(xlabel="Rank", ylabel="Bits a visit, over one common pattern")

@@ -8,9 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from shopperlens.common.style import GREY, PALETTE, styled
-
-_LIGHT_GREY = "#b5b5b5"
+from shopperlens.common.style import GREY, INK, LIGHT_GREY, PALETTE, styled
 
 
 @styled()
@@ -41,7 +39,7 @@ def segment_sizes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax = ax or plt.subplots()[1]
     shares = table.filter(like="share of ").iloc[:, [0, -1]].rename(columns=str.capitalize)
     long = shares.rename_axis("segment").reset_index().melt("segment")
-    sns.barplot(long, x="value", y="segment", hue="variable", palette=[_LIGHT_GREY, GREY], ax=ax)
+    sns.barplot(long, x="value", y="segment", hue="variable", palette=[LIGHT_GREY, GREY], ax=ax)
     ax.set(title="How large is each segment?", xlabel="", ylabel="")
     ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -53,7 +51,7 @@ def volumes(volume: pd.Series, groups: pd.Series, title: str, ax: Axes | None = 
     """The spread of customers' volume in each group."""
     ax = ax or plt.subplots()[1]
     frame = pd.DataFrame({"volume": volume, "group": groups})[volume > 0].sort_values("group")
-    sns.boxplot(frame, x="volume", y="group", color=_LIGHT_GREY, log_scale=True, fliersize=1, ax=ax)
+    sns.boxplot(frame, x="volume", y="group", color=LIGHT_GREY, log_scale=True, fliersize=1, ax=ax)
     ax.set(title=title, xlabel="A customer's purchases (log scale)", ylabel="")
     ax.xaxis.set_major_formatter("{x:,.10g}")
     ax.xaxis.set_minor_formatter("")
@@ -76,7 +74,7 @@ def methods(comparison: pd.DataFrame) -> Figure:
             style="method",
             hue="method",
             markers=True,
-            palette=["#222222", "#8c8c8c"],
+            palette=[INK, "#8c8c8c"],
             legend=ax is axes[0],
             ax=ax,
         )
@@ -185,6 +183,7 @@ def residuals(tables: dict[str, pd.DataFrame]) -> Figure:
                 ax=axes[attribute],
             )
             axes[attribute].tick_params(axis="y", rotation=0)
+            axes[attribute].tick_params(axis="x", rotation=45 if table.shape[1] > 6 else 0)
     return figure
 
 

@@ -1,7 +1,7 @@
 """Regression on a choice among a few options, such as the day of a visit, or whether to come."""
 
 import numpy as np
-from scipy.special import log_softmax, ndtri
+from scipy.special import ndtri
 
 MAX_STEPS = 25
 SETTLED = 0.01  # nats in all: a smaller fall in the loss is far below its noise
@@ -11,27 +11,32 @@ _Z = ndtri(0.975)
 def fit_weights(
     clues: np.ndarray, chosen: np.ndarray, start: np.ndarray, penalty: float
 ) -> np.ndarray:
-    """The weights under which chances = softmax(start + clues @ weights) best foretell `chosen`.
+    """The weights under which chances = softmax(start + weights . clues) best foretell `chosen`.
 
-    `clues` is cases x options x clues, and `chosen` counts each case's choices of each option.
+    `chosen` is options x cases, and counts each case's choices. Only differences between options
+    matter, so `clues` (clues x options x cases) and `start` leave out the first option, and give
+    each other one's lead over it.
+
     The ridge `penalty` draws the weights to zero, and so the chances to those of `start`.
     Newton's method finds the one optimum, halving a step that overshoots.
     """
-    totals, weights = chosen.sum(axis=1, keepdims=True), np.zeros(clues.shape[2])
-    flat = clues.reshape(-1, len(weights))
+    totals, chosen, weights = chosen.sum(axis=0), chosen[1:], np.zeros(len(clues))
+    flat = clues.reshape(len(clues), chosen.size)
 
     def loss_and_chances(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(start + (flat @ weights).reshape(chosen.shape), axis=1)
-        return penalty * weights @ weights / 2 - (chosen * logs).sum(), np.exp(logs)
+        logs = start + (weights @ flat).reshape(chosen.shape)
+        highest = logs.max(axis=0).clip(0)
+        odds = np.exp(logs - highest)
+        all_odds = odds.sum(axis=0) + np.exp(-highest)  # with the first option's
+        misfit = totals @ (highest + np.log(all_odds)) - np.vdot(chosen, logs)
+        return misfit + penalty * weights @ weights / 2, odds / all_odds
 
-    if not len(chosen):
-        return weights
     loss, chances = loss_and_chances(weights)
     for _ in range(MAX_STEPS):
         expected = (totals * chances).ravel()
-        slope = (expected - chosen.ravel()) @ flat + penalty * weights
-        means = np.einsum("co,cok->ck", chances, clues)
-        curvature = (flat.T * expected) @ flat - (means * totals).T @ means
+        slope = flat @ (expected - chosen.ravel()) + penalty * weights
+        means = np.einsum("oc,koc->kc", chances, clues)
+        curvature = (flat * expected) @ flat.T - (means * totals) @ means.T
         step = np.linalg.solve(curvature + penalty * np.eye(len(weights)), slope)
         while (after := loss_and_chances(weights - step))[0] > loss + SETTLED:
             step /= 2

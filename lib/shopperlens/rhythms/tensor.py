@@ -9,7 +9,7 @@ from scipy import sparse
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Counts, Lines, Receipts
-from shopperlens.data.tables.days import usual_days, why_no_weekdays
+from shopperlens.data.tables.days import are_usual, why_no_weekdays
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MEASURES = ("lines", "visits", "quantity", "amount")
@@ -186,8 +186,7 @@ def as_tensor(tensor: Any) -> WeeklyTensor:
 def _stray(daily: Counts) -> np.ndarray:
     """The days that lie far from the rest, by the readers' rule, weighed by their visits."""
     days = (daily.keys - daily.keys[0]).days.to_numpy()
-    first, last = usual_days(np.bincount(days[daily.matrix.indices])) or (0, days[-1])
-    return (days < first) | (days > last)
+    return ~are_usual(days, np.bincount(daily.matrix.indices, minlength=len(days)))
 
 
 def _whole_weeks(sold: pd.DatetimeIndex, first_day: int) -> pd.DatetimeIndex:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.counts import Lines, Receipts
-from shopperlens.data.tables.days import usual_days
+from shopperlens.data.tables.days import are_usual
 
 DAY_ZERO = pd.Timestamp("1970-01-05")  # a Monday, so that a day's number gives its weekday
 NO_HOUR = -1
@@ -17,6 +17,7 @@ HOURS = 24
 # Lines with a date and no time stand at midnight. That hour is real only if it is less than this
 # many times as busy as the hours on either side together.
 MIDNIGHT_CROWD = 3
+_AT_ONCE = 20_000  # customers, whose figures then stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Visits:
         some = self.only(kept[self.who])
         return replace(some, customers=self.customers[kept], who=(kept.cumsum() - 1)[some.who])
 
-    def batches(self, size: int) -> Iterator["Visits"]:
+    def batches(self, size: int = _AT_ONCE) -> Iterator["Visits"]:
         """The same visits, `size` customers at a time. There is at least one batch."""
         for start in range(0, max(len(self.customers), 1), size):
             some = self.only(slice(*np.searchsorted(self.who, [start, start + size])))
@@ -79,9 +80,8 @@ class Visits:
         """Without dates that lie far from the rest. There must be a visit."""
         if not len(self):
             raise InputError("No line has a customer, a time and a purchase. Check the receipts.")
-        since = self.day - self.day.min()
-        first, last = usual_days(np.bincount(since)) or (0, since.max())
-        return self.only((since >= first) & (since <= last))
+        usual = are_usual(self.day)
+        return self if usual.all() else self.only(usual)
 
     def untimed_hours(self) -> list[int]:
         """The hours that stand for no time of day: all, if the receipts have only dates."""

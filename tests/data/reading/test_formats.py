@@ -14,7 +14,7 @@ from exports import left_out, read_text, save, save_book
 from shopperlens import InputError, read_receipts
 from shopperlens.data.reading.formats import columnar, packed
 from shopperlens.data.reading.formats import text as text_format
-from shopperlens.data.reading.lines import ledger
+from shopperlens.data.reading.lines import store
 from shopperlens.data.receipts import load_receipts, scan_receipts
 from shopperlens.data.tables.counts import Lines
 
@@ -103,7 +103,7 @@ def test_streaming_in_small_batches_gives_the_same(tmp_path, monkeypatch, name):
     whole, account = load_receipts(tmp_path / name)
     monkeypatch.setattr(text_format, "BLOCK", 700)
     monkeypatch.setattr(columnar, "BATCH", 16)
-    monkeypatch.setattr(ledger, "HELD_WHILE_STREAMING", 2000)
+    monkeypatch.setattr(store, "HELD_WHILE_STREAMING", 2000)
     relation, streamed = scan_receipts(tmp_path / name)
     pd.testing.assert_frame_equal(plain(relation.df()), plain(whole))
     pd.testing.assert_frame_equal(read_receipts(tmp_path / name), whole)
@@ -250,7 +250,7 @@ def test_a_file_downloaded_twice_is_refused(tmp_path):
     [
         (b"", "is empty"),
         (HEADER.encode(), "nothing is below the header"),
-        (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot be read"),
         (b"PAR1 and no more", "cannot be read"),
         (b"PK\3\4 and no more", "cannot be read"),
         (b"<html><table>", "HTML"),
@@ -264,7 +264,7 @@ def test_what_is_no_table_gives_a_message(tmp_path, content, message):
 
 
 def test_too_much_for_memory_names_the_way_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_BYTES", 10)
+    monkeypatch.setattr(store, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="scan_receipts"):
         read_text(tmp_path, CLEAN)
 
@@ -289,7 +289,7 @@ def test_a_file_that_expands_beyond_the_limit_is_refused(tmp_path, monkeypatch, 
 
 def test_the_limit_on_memory_counts_expanded_bytes(tmp_path, monkeypatch):
     random_receipts(0, 5000).to_csv(path := tmp_path / "sales.csv.gz", index=False)
-    monkeypatch.setattr(ledger, "MAX_BYTES", 2 * path.stat().st_size)
+    monkeypatch.setattr(store, "MAX_BYTES", 2 * path.stat().st_size)
     with pytest.raises(InputError, match="when expanded"):
         read_receipts(path)
 

@@ -80,7 +80,7 @@ def test_the_iteration_cap_is_not_called_convergence():
 
 def test_runs_do_not_depend_on_their_batch(monkeypatch):
     together = sl.rank_sweep(SMALL, [2, 3], restarts=5, max_iterations=10).table.query("rank == 3")
-    monkeypatch.setattr(parafac, "_BATCH_CELLS", 500)
+    monkeypatch.setattr(parafac, "CPU_ROOM", 500)
     apart = sl.rank_sweep(SMALL, [3], restarts=5, max_iterations=10).table
     np.testing.assert_allclose(apart["error"], together["error"], atol=1e-5)
 

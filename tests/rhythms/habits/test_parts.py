@@ -47,8 +47,7 @@ def test_the_regression_on_two_options_is_logistic():
     rng = np.random.default_rng(0)
     clues = rng.normal(size=(500, 3))
     came = rng.random(500) < 1 / (1 + np.exp(-clues @ [2, -1, 0]))
-    options = np.stack([0 * clues, clues], axis=1)
-    ours = fit_weights(options, np.column_stack([~came, came]) * 1.0, np.zeros(2), penalty=4)
+    ours = fit_weights(clues.T[:, None], np.stack([~came, came]) * 1.0, np.zeros(1), penalty=4)
     theirs = LogisticRegression(C=1 / 4, fit_intercept=False, tol=1e-9).fit(clues, came)
     np.testing.assert_allclose(ours, theirs.coef_[0], atol=1e-3)
 

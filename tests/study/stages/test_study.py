@@ -90,4 +90,4 @@ def test_names_stay_text_in_markdown():
 
 
 def test_a_name_s_comma_does_not_split_a_list():
-    assert escaped_list(["POP", "SVD, reweighted", "JNE"]) == "POP, SVD (reweighted) and JNE"
+    assert escaped_list(["Tea", "Milk, whole", "*Jam*"]) == "Tea, Milk, whole and &#42;Jam&#42;"

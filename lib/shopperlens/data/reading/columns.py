@@ -15,7 +15,7 @@ class ColumnDoubt(InputError):
     def __init__(self, table: Table, problem: str, role: str) -> None:
         titles = ", ".join(repr(title) for title in table.header if title)
         self.problem = f"{table.name}: {problem}. Its columns are {titles}."
-        none = "" if role in ("customer", "context") else ", or give '' if there is none"
+        none = "" if role in ("customer", "context") else ', or give "" if there is none'
         super().__init__(self.asking_for(f"--{role}-col", role, none))
 
     def asking_for(self, flag: str, keyword: str, otherwise: str = "") -> str:

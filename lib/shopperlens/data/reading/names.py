@@ -152,8 +152,8 @@ def fits(name: str, patterns: Iterable[str]) -> bool:
 def header_score(row: Sequence[str], named: Iterable[str | None], known: int | None = None) -> int:
     """How much a row looks like a header: the titles that the user gave count most, then how many
     things it names (`known`; by default, roles). Figures count against it."""
-    given = {plain(title) for title in named if title}
-    found = [title for title in given - {""} if title in map(plain, row)]
+    given = {plain(title) for title in named if title} - {""}
+    found = given & {*map(plain, row)} if given else given
     figures = sum(bool(re.fullmatch(r"[-\d.,/: ]+", cell)) for cell in row)
     known = len(roles_named(row)) if known is None else known
     return 10 * len(found) + max(0, known - figures)

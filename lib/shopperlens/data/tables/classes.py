@@ -9,7 +9,8 @@ import pandas as pd
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables import bands
-from shopperlens.data.tables.counts import Lines, Receipts, within
+from shopperlens.data.tables.codes import within
+from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.spellings import fold
 from shopperlens.data.tables.titles import kind_of
 

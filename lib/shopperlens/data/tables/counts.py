@@ -8,11 +8,10 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
+from shopperlens.data.tables.codes import encode, places_in, within
 from shopperlens.data.tables.spellings import folded
 
 Receipts = Any  # a pandas or polars frame, a DuckDB relation or a Spark data frame
@@ -93,9 +92,20 @@ class Lines:
             frame = frame.with_columns(nw.col("time").dt.replace_time_zone(None))
         elif getattr(self.schema.get("time"), "time_zone", None):  # the session's wall clock
             frame = frame.with_columns(nw.col("time").cast(nw.Datetime()))
-        if among is not None and not self.in_memory:
-            frame = frame.filter(self.customer_as_text.is_in(among.tolist()))
         self.frame, self.among = frame, among
+        if among is not None and not self.in_memory:
+            self.frame = self.of_customers(among)
+
+    def of_customers(self, customers: pd.Index, listed: bool = True) -> Any:
+        """The frame with those customers' lines alone; or unless `listed`, with the others'."""
+        if not self.frame.implementation.is_spark_like():
+            is_listed = self.customer_as_text.is_in(customers.tolist())
+            return self.frame.filter(is_listed if listed else ~is_listed)
+        # Spark plans a filter on many literal IDs very slowly, so they are sent as a small table.
+        lines = self.frame.with_columns(_id=self.customer_as_text).to_native()
+        ids = lines.sparkSession.createDataFrame(pd.DataFrame({"_id": customers}), "_id string")
+        kept = lines.join(ids.hint("broadcast"), "_id", "semi" if listed else "anti")
+        return nw.from_native(kept.drop("_id"))
 
     @property
     def customer_as_text(self) -> nw.Expr:
@@ -111,7 +121,7 @@ class Lines:
     @property
     def customers(self) -> pd.Index:
         """Everyone with a line, sorted."""
-        return self._customers[1] if self.in_memory else self.count(nw.lit(1)).customers
+        return self._customers[1] if self.in_memory else self.totals().index
 
     @property
     def day(self) -> nw.Expr:
@@ -123,7 +133,7 @@ class Lines:
 
     def purchases(self, *columns: str) -> pd.DataFrame:
         """Those columns of the lines that are purchases, in pandas."""
-        bought = self.frame.with_columns(_total=self._weight("lines")).filter(nw.col("_total") > 0)
+        bought = self.frame.with_columns(_bought=self._is_purchase).filter(nw.col("_bought"))
         return bought.select(*columns).lazy().collect().to_pandas()
 
     def by_shop(self, key: str | nw.Expr, measure: str = "lines") -> pd.Series:
@@ -179,27 +189,34 @@ class Lines:
         if isinstance(key, str):
             self.require(key)
         value = nw.col(key) if isinstance(key, str) else key
-        lines = self.frame.with_columns(_key=value, _total=self._weight(measure))
-        lines = lines.select("customer", "_key", "_total")
-        if self.in_memory:  # the sparse matrix adds repeated cells faster than a group-by
-            cells, (rows, customers) = lines.to_native(), self._customers
-        else:
-            summed = lines.group_by("customer", "_key").agg(nw.col("_total").sum())
-            cells = summed.lazy().collect().to_pandas()
-            rows, customers = encode(cells["customer"])
-        totals = cells["_total"].to_numpy("float64")
+        cells, rows, customers = self._cells(measure, _key=value)
+        totals = cells["_total"].to_numpy()
         columns, keys = encode(cells["_key"], text=isinstance(key, str))
-        kept = np.flatnonzero((rows >= 0) & (columns >= 0) & (totals != 0))
-        matrix = sparse.coo_array(
-            (totals[kept], (rows[kept], columns[kept])), shape=(len(customers), len(keys))
-        )
-        # Going by way of columns leaves each row sorted, sooner than SciPy's own sort would.
-        matrix.has_canonical_format = True
-        matrix = matrix.tocsc().tocsr()
-        matrix.sum_duplicates()
+        kept = (rows >= 0) & (columns >= 0) & (totals != 0)
+        if not kept.all():
+            rows, columns, totals = rows[kept], columns[kept], totals[kept]
+        matrix = _added_up(rows, columns, totals, (len(customers), len(keys)))
         used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
         matrix = matrix if len(used) == len(keys) else matrix[:, used]
-        return Counts(customers.rename("customer"), keys[used], matrix)
+        return Counts(customers, keys[used], matrix)
+
+    def totals(self, measure: str = "lines") -> pd.Series:
+        """Every customer's sum of a measure of `count`. Lines are whole numbers."""
+        cells, rows, customers = self._cells(measure)
+        sums = np.bincount(rows + 1, cells["_total"].to_numpy(), len(customers) + 1)[1:]
+        return pd.Series(sums, customers, "int64" if measure == "lines" else "float64")
+
+    def _cells(self, measure: str, **key: nw.Expr) -> tuple[pd.DataFrame, np.ndarray, pd.Index]:
+        """A `_total` for each line, or for each customer and key where an engine can add them up;
+        and the place of each one's customer among the customers."""
+        lines = self.frame.with_columns(_total=self._weight(measure), **key)
+        if self.in_memory:
+            cells, (rows, customers) = lines.to_native(), self._customers
+        else:
+            summed = lines.group_by("customer", *key).agg(nw.col("_total").cast(nw.Float64).sum())
+            cells = summed.lazy().collect().to_pandas()
+            rows, customers = encode(cells["customer"])
+        return cells, rows, customers.rename("customer")
 
     @cached_property
     def _customers(self) -> tuple[np.ndarray, pd.Index]:
@@ -209,56 +226,29 @@ class Lines:
         wanted = customers[within(customers, self.among)]
         return np.append(wanted.get_indexer(customers), -1).astype("int32")[rows], wanted
 
-    def _weight(self, measure: str) -> nw.Expr:
-        weight = nw.lit(1.0)
-        if measure != "lines":
-            column = "amount" if measure == "spend" else measure
-            self.require(column)
-            value = nw.col(column).cast(nw.Float64)
-            weight = nw.when(value.is_finite()).then(value).otherwise(0.0)
-        if measure == "spend":  # some tills write a return's amount without its sign
-            if "quantity" not in self.schema:
-                return weight
-            self.require("quantity")
-            return nw.when(nw.col("quantity") < 0).then(weight.abs() * -1).otherwise(weight)
+    @property
+    def _is_purchase(self) -> nw.Expr:
         returns = {"quantity": nw.col("quantity") <= 0, "amount": nw.col("amount") < 0}
+        bought = nw.lit(True)
         for column, returned in returns.items():
             if column in self.schema:
                 self.require(column)
-                weight = nw.when(returned).then(0.0).otherwise(weight)
-        return weight
+                bought &= ~returned.fill_null(False).cast(nw.Boolean)
+        return bought
 
-
-def encode(values: pd.Series | pd.Index, text: bool = True) -> tuple[np.ndarray, pd.Index]:
-    """Each value's place among the sorted distinct values, or -1 if it is missing."""
-    codes, distinct = pd.factorize(values.array)
-    distinct = pd.Index(distinct)
-    if isinstance(distinct, pd.CategoricalIndex):
-        distinct = distinct.astype(distinct.categories.dtype)
-    if isinstance(distinct, pd.DatetimeIndex):
-        distinct = distinct.tz_localize(None)
-    places, names = pd.factorize(as_text(distinct) if text else distinct, sort=True)
-    return np.append(places, -1).astype("int32")[codes], names
-
-
-def as_text(names: pd.Index) -> pd.Index:
-    """IDs and names as text. The number 17850.0 is `17850`."""
-    if names.dtype.kind == "f" or names.dtype == object:
-        whole = (f"{v:.0f}" if isinstance(v, float) and v.is_integer() else v for v in names)
-        names = pd.Index(whole, dtype=object, name=names.name)
-    return names.astype("str")
-
-
-def within(names: pd.Index | pd.Series, among: pd.Index) -> np.ndarray:
-    """`names.isin(among)`, which for text runs a loop in Python."""
-    return places_in(among.unique(), names) >= 0
-
-
-def places_in(have: pd.Index, want: pd.Index) -> np.ndarray:
-    """`have.get_indexer(want)`, which would turn text into Python objects first."""
-    if have.dtype == want.dtype == "str":  # of twins in `have`, this takes the first
-        return pc.index_in(pa.array(want), pa.array(have)).fill_null(-1).to_numpy()
-    return have.get_indexer(want)
+    def _weight(self, measure: str) -> nw.Expr:
+        if measure == "lines":
+            return self._is_purchase
+        column = "amount" if measure == "spend" else measure
+        self.require(column)
+        value = nw.col(column).cast(nw.Float64)
+        value = nw.when(value.is_finite()).then(value).otherwise(0.0)
+        if measure != "spend":
+            return nw.when(self._is_purchase).then(value).otherwise(0.0)
+        if "quantity" not in self.schema:
+            return value
+        self.require("quantity")  # some tills write a return's amount without its sign
+        return nw.when(nw.col("quantity") < 0).then(value.abs() * -1).otherwise(value)
 
 
 def from_polars(table: Any, any_engine: bool = False) -> Any:
@@ -286,6 +276,21 @@ def _typed(receipts: Receipts) -> Receipts:
                 with suppress(ValueError, TypeError):  # `require` then names the column
                     receipts[name] = read(receipts[name])
     return receipts
+
+
+def _added_up(
+    rows: np.ndarray, columns: np.ndarray, totals: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """The matrix of the totals, with repeated cells added and each row in order."""
+    if totals.dtype != bool:
+        return sparse.coo_array((totals.astype(float), (rows, columns)), shape).tocsr()
+    # Single lines need only be counted, and NumPy sorts numbers far sooner than SciPy sorts cells.
+    height, width = shape
+    kind = sparse.get_index_dtype(maxval=(height + 1) * width)
+    cells, counts = np.unique(rows.astype(kind) * width + columns, return_counts=True)
+    starts = np.searchsorted(cells, np.arange(height + 1, dtype=kind) * width).astype("int32")
+    columns = (cells % max(width, 1)).astype("int32")
+    return sparse.csr_array((counts.astype(float), columns, starts), shape)
 
 
 def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:

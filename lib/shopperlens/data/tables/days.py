@@ -23,6 +23,13 @@ def usual_days(lines: np.ndarray) -> tuple[int, int] | None:
     return None if (first, last) == (days[0], days[-1]) else (first, last)
 
 
+def are_usual(days: np.ndarray, lines: np.ndarray | None = None) -> np.ndarray:
+    """Mark the day numbers that lie within `usual_days`. Each has one line, or its `lines`."""
+    since = days - days.min()
+    first, last = usual_days(np.bincount(since, lines)) or (0, since.max())
+    return (since >= first) & (since <= last)
+
+
 def why_no_weekdays(days: pd.DatetimeIndex) -> str | None:
     """The reason, if the dates stand for months or weeks and so say nothing of weekdays."""
     if len(days) < 3:  # two may agree by chance

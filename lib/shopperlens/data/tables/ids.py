@@ -3,7 +3,8 @@
 import pandas as pd
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import as_text, from_polars, within
+from shopperlens.data.tables.codes import are_distinct, as_text, within
+from shopperlens.data.tables.counts import from_polars
 from shopperlens.data.tables.titles import kind_of, plain
 
 
@@ -26,7 +27,7 @@ def by_customer(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     if isinstance(frame.index, pd.MultiIndex):
         raise InputError("The index has several levels. Index the table by customer alone.")
     frame = frame.set_axis(as_text(frame.index).rename("customer"))[frame.index.notna()]
-    if frame.index.is_unique:
+    if are_distinct(frame.index):
         return frame
     rows = frame.groupby(level=0, sort=False)
     clashes = rows.nunique().gt(1).stack()
@@ -48,9 +49,10 @@ def column_by_customer(values: pd.DataFrame | pd.Series, name: str) -> pd.Series
 
 def refuse_mismatch(shoppers: pd.Index, members: pd.Index) -> None:
     """Refuse if under 5% of the shorter list match, or if the two pad their IDs differently."""
-    only_left, only_right = shoppers.difference(members), members.difference(shoppers)
+    only_left = shoppers[~within(shoppers, members)].unique()
+    only_right = members[~within(members, shoppers)].unique()
     found = len(shoppers) - len(only_left)
-    near = (loose(only_right).unique().get_indexer(loose(only_left)) >= 0).sum()
+    near = within(loose(only_left), loose(only_right)).sum()
     if found < max(1, min(len(shoppers), len(members)) / 20) or near > max(2, found / 20):
         hint = f" Another {near:,} differ only in leading zeros, letter case or punctuation."
         raise InputError(

@@ -1,6 +1,7 @@
 """Gradient-boosted trees. They need LightGBM, which the `study` extra installs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from shopperlens.common.errors import InputError
+from shopperlens.common.threads import one_thread
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.model import Model
@@ -29,33 +32,39 @@ class Boosting(Model):
     seed: int = 0
 
     def _learn(self, baskets: Baskets, labels: Labels) -> dict[str, Any]:
-        import lightgbm
-
         keys = []
         for counts in map(baskets.counts, self.columns):
             buyers = pd.DataFrame({"buyers": (counts.matrix > 0).sum(axis=0)}, counts.keys)
             shared = buyers[buyers["buyers"] >= MIN_BUYERS]
             keys.append(shared.nlargest(MAX_KEYS, "buyers").sort_index())
-        features, forests = self._features(baskets, keys), []
-        for codes, classes in zip(labels.codes.T, labels.sizes, strict=True):
-            settings = {
-                "objective": "multiclass" if classes > 2 else "binary",
-                "num_class": classes if classes > 2 else 1,
-                "num_leaves": self.leaves,
-                "learning_rate": self.learning_rate,
-                # Thousands of weak, sparse counts: look at few, shrink hard, and bin coarsely.
-                "feature_fraction": 0.2,
-                "lambda_l2": 10,
-                "max_bin": 31,
-                "seed": self.seed,
-                "num_threads": 1,  # see `one_thread`
-                "deterministic": True,
-                "force_col_wise": True,
-                "enable_bundle": False,  # the search for bundles costs more than they save
-                "verbose": -1,
-            }
-            everyone = lightgbm.Dataset(features[codes >= 0], codes[codes >= 0], params=settings)
-            held = np.random.default_rng(self.seed).permutation((codes >= 0).sum()) % 5 == 0
+        features = self._features(baskets, keys)
+        pairs = zip(labels.codes.T, labels.sizes, strict=True)
+        forests = [
+            self._grow(features[codes >= 0], codes[codes >= 0], size) for codes, size in pairs
+        ]
+        return {"keys": keys, "forests": forests}
+
+    def _grow(self, features: sparse.csr_matrix, codes: np.ndarray, classes: int) -> str:
+        """One attribute's forest, as LightGBM's text."""
+        settings = {
+            "objective": "multiclass" if classes > 2 else "binary",
+            "num_class": classes if classes > 2 else 1,
+            "num_leaves": self.leaves,
+            "learning_rate": self.learning_rate,
+            # Thousands of weak, sparse counts: look at few, shrink hard, and bin coarsely.
+            "feature_fraction": 0.2,
+            "lambda_l2": 10,
+            "max_bin": 31,
+            "seed": self.seed,
+            "num_threads": 1,
+            "deterministic": True,
+            "force_col_wise": True,
+            "enable_bundle": False,  # the search for bundles costs more than they save
+            "verbose": -1,
+        }
+        held = np.random.default_rng(self.seed).permutation(len(codes)) % 5 == 0
+        with _lightgbm() as lightgbm:
+            everyone = lightgbm.Dataset(features, codes, params=settings)
             trial = lightgbm.train(
                 settings,
                 everyone.subset(np.flatnonzero(~held).tolist()),
@@ -64,19 +73,15 @@ class Boosting(Model):
                 callbacks=[lightgbm.early_stopping(30, verbose=False)],
                 keep_training_booster=True,  # or it would be written out and read back
             )
-            forests.append(
-                lightgbm.train(settings, everyone, trial.best_iteration).model_to_string()
-            )
-        return {"keys": keys, "forests": forests}
+            return lightgbm.train(settings, everyone, trial.best_iteration).model_to_string()
 
     def _probabilities(self, baskets: Baskets, declared: np.ndarray) -> np.ndarray:
-        import lightgbm
-
         features = self._features(baskets, self.learned_["keys"])
-        forests = [lightgbm.Booster(model_str=text) for text in self.learned_["forests"]]
         if not features.shape[0]:
             return np.empty((0, len(self.base_rates_)))
-        parts = [np.asarray(forest.predict(features, num_threads=1)) for forest in forests]
+        with _lightgbm() as lightgbm:
+            forests = [lightgbm.Booster(model_str=text) for text in self.learned_["forests"]]
+            parts = [np.asarray(forest.predict(features, num_threads=1)) for forest in forests]
         values = np.hstack([np.c_[1 - part, part] if part.ndim == 1 else part for part in parts])
         return np.where(self._recognised(baskets)[:, None], values, self.base_rates_)
 
@@ -85,3 +90,20 @@ class Boosting(Model):
         return sparse.csr_matrix(
             sparse.hstack([baskets.counts(c, k.index).matrix for c, k in pairs])
         )
+
+
+@contextmanager
+def _lightgbm() -> Iterator[Any]:
+    """The package, held to one thread. On macOS, its threads crash a process that has PyTorch's,
+    and it would start some to read a forest whatever `num_threads` says."""
+    try:
+        import lightgbm
+    except ImportError:
+        raise InputError("Boosting needs LightGBM. Run: pip install lightgbm") from None
+    except OSError as error:
+        raise InputError(
+            "LightGBM could not load, probably for want of the OpenMP library. On macOS, run: brew "
+            "install libomp. On Debian or Ubuntu: apt install libgomp1"
+        ) from error
+    with one_thread():
+        yield lightgbm

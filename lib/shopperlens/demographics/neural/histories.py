@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from shopperlens.data.tables.counts import encode, places_in
+from shopperlens.data.tables.codes import encode, places_in
 from shopperlens.data.tables.spellings import folded
 from shopperlens.demographics.baskets import Baskets
 

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from shopperlens.common.device import resolve_device
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.codes import within
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.labels import Heads, Labels
 from shopperlens.demographics.model import Model

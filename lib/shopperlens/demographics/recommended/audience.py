@@ -66,13 +66,12 @@ def mix(
 
     shares, margin = mean(chances), 1.96 * np.sqrt(variance)
     ends = {"share": shares, "low": shares - margin, "high": shares + margin}
-    index = groups.keys.rename("group")
-    table = pd.DataFrame(
-        {
-            name: pd.DataFrame(end.clip(0, 1), index, probabilities.columns).stack([0, 1])
-            for name, end in ends.items()
-        }
+    group, place = np.divmod(np.arange(shares.size), shares.shape[1])
+    classes = probabilities.columns[place]
+    index = pd.MultiIndex(
+        [groups.keys, *classes.levels], [group, *classes.codes], names=["group", *classes.names]
     )
+    table = pd.DataFrame({name: end.clip(0, 1).ravel() for name, end in ends.items()}, index)
     return table.assign(customers=np.repeat(customers.astype("int64"), shares.shape[1]))
 
 

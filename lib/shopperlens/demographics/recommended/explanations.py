@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from shopperlens.data.tables.counts import Counts, within
+from shopperlens.data.tables.codes import within
+from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.baskets import key_names
 from shopperlens.demographics.recommended.scorer import Scorer
 from shopperlens.demographics.recommended.volume import MEASURES, scores_and_volumes

@@ -9,7 +9,8 @@ import pandas as pd
 from shopperlens.common.display import Shown, as_html
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.classes import aged_for, with_bands
-from shopperlens.data.tables.counts import Counts, Receipts, as_text
+from shopperlens.data.tables.codes import as_text
+from shopperlens.data.tables.counts import Counts, Receipts
 from shopperlens.data.tables.ids import by_customer, column_by_customer
 from shopperlens.data.tables.titles import kind_of
 from shopperlens.demographics.baskets import HOUR, PRICE, Baskets, uncounted

@@ -12,7 +12,9 @@ from shopperlens.common.products import SparseMatrix
 
 STRENGTHS = (0.3, 1.2, 5.0, 20.0, 80.0)  # for rows at a mean squared distance of 1 from their mean
 TOLERANCE = 0.02  # of the relative residual, at the second strength
-MAX_ITERATIONS = 60  # stopping sooner is only a little more regularisation
+# Stopping sooner is only a little more regularisation. Large shops would take twice as many
+# iterations, and gain about a thousandth in log loss at most.
+MAX_ITERATIONS = 32
 CHECK_EVERY = 4  # iterations between looks at the residual, the only waits on the device
 TARGETS_AT_ONCE = 8  # bounds the memory: five folds by five strengths of each are held at once
 

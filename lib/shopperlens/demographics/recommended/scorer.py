@@ -4,6 +4,7 @@ Ridge regressions read each source alone, and all sources together. Their blend 
 folds into one table of weights for each view of each source.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from shopperlens.demographics.views import MIN_SPREAD, rarity, spread, weigh
 
 VIEWS = ("tf-idf", "presence", "log", "share")
 READ_ALONE = ("tf-idf", "presence")  # the mix, and what was ever bought; each costs a fit
+_AT_ONCE = 20_000  # customers, whose views then stay in the processor's cache
 ViewName = tuple[str, str]  # a source, and one of `VIEWS`
 
 
@@ -30,8 +32,12 @@ class Scorer:
 
     def scores(self, counts: sparse.csr_array) -> np.ndarray:
         """customers x targets."""
-        pairs = zip(self._views(counts), self.weights, strict=True)
-        return sum(view @ weights for view, weights in pairs) - self.average.sum(axis=0)
+        scores = np.empty((counts.shape[0], self.weights.shape[2]))
+        for start in range(0, len(scores), _AT_ONCE):
+            rows = slice(start, start + _AT_ONCE)
+            pairs = zip(self._views(counts[rows]), self.weights, strict=True)
+            scores[rows] = sum(view @ weights for view, weights in pairs)
+        return scores - self.average.sum(axis=0)
 
     def parts(self, counts: sparse.csr_array) -> np.ndarray:
         """What each stored cell of `counts` adds, beyond its key's average: cells x targets."""
@@ -88,11 +94,15 @@ def _blended_ridges(
         return duals, np.zeros(targets.shape), []
     learners = [[(source, view)] for source, view in varied if view in READ_ALONE] + [varied]
 
-    fits = []
-    with one_thread():  # again, now that PyTorch is loaded
-        for names in learners:
-            parts = [views[name] * float(1 / spreads[name] / len(names) ** 0.5) for name in names]
-            fits.append(cross_fit(sparse.hstack(parts, format="csr"), targets, folds, where))
+    def fit(names: list[ViewName]) -> tuple[np.ndarray, np.ndarray]:
+        parts = [views[name] * float(1 / spreads[name] / len(names) ** 0.5) for name in names]
+        return cross_fit(sparse.hstack(parts, format="csr"), targets, folds, where)
+
+    # The last learner is as much work as all the others, so it runs beside them.
+    with one_thread(), ThreadPoolExecutor(1) as beside:  # again, now that PyTorch is loaded
+        others = beside.map(fit, learners[:-1])
+        last = fit(learners[-1])
+        fits = [*others, last]
     scores = np.concatenate([scores for scores, _ in fits], axis=2)
     shares = blend(scores, targets)  # targets x (learners * strengths)
 

@@ -6,7 +6,8 @@ import pandas as pd
 from scipy import sparse
 
 from shopperlens.common.errors import InputError
-from shopperlens.data.tables.counts import Lines, Receipts, within
+from shopperlens.data.tables.codes import within
+from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.demographics.baskets import Baskets, everyone
 from shopperlens.demographics.labels import Labels, spans
 from shopperlens.demographics.metrics import auc, losses

@@ -1,5 +1,7 @@
 """What receipts reveal: how good a list of each class is, and the purchases that point to it."""
 
+import re
+
 import pandas as pd
 
 from shopperlens.common.prose import listed
@@ -15,11 +17,12 @@ def shown_lifts(shop: Shop) -> pd.DataFrame:
     model, rows = shop.fits.who.fitted, []
     if model is not None and shop.declared is not None:
         declared = shop.declared.rename(columns=str)
+        shown = {name: {*map(str, alone(names_for(labels)))} for name, labels in declared.items()}
         order = {own.name: [*map(str, own.classes)] for own in model.attributes_}
         for row in model.lifts_.to_dict("records"):
             name, classes = row["attribute"], order[row["attribute"]]
             classes = classes[classes.index(row["first"]) : classes.index(row["last"]) + 1]
-            large = {*classes} <= {*map(str, alone(names_for(declared[name])))}
+            large = {*classes} <= shown[name]
             if large and name in shop.models.learned and row["listed"] >= SMALLEST:
                 rows.append(row | {"classes": classes, "name": _name(classes, order[name])})
     columns = ["attribute", "classes", "name", "share", "found", "lift", "low", "high"]
@@ -30,7 +33,9 @@ def _name(classes: list[str], order: list[str]) -> str:
     """Of one class, or of a range that reaches one end of the `order`."""
     if len(classes) == 1:
         return classes[0]
-    return f"{classes[-1]} or under" if classes[0] == order[0] else f"{classes[0]} or over"
+    if classes[0] == order[0]:  # of a band such as 45-49, only the outer end is named
+        return re.sub(r"^[\d,.]+-(?=\d)", "", classes[-1]) + " or under"
+    return re.sub(r"(?<=\d)-[\d,.]+", "", classes[0]) + " or over"
 
 
 def section(shop: Shop) -> Section | None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from shopperlens.data.reading.lines.roles import DESCRIPTION
 from shopperlens.data.reading.names import roles_named
+from shopperlens.data.tables.codes import rows_of
 from shopperlens.data.tables.counts import Counts, Lines
 from shopperlens.report.fitting import Fits
 from shopperlens.report.inputs import Inputs
@@ -89,7 +90,7 @@ class Shop:
         habits = self.fits.when.fitted
         if habits is None or self.activity is None or (by == "hour" and not habits.timed):
             return None
-        visits = self.activity[by].loc[customers].sum()
+        visits = rows_of(self.activity[by], customers).sum()
         visits = visits[habits.weekdays.index] if by == "weekday" else visits
         return visits / visits.sum() if visits.any() else None
 
@@ -109,8 +110,8 @@ class Shop:
         texts = {name: nw.col(title).cast(nw.String) for name, title in columns.items()}
         if Lines(self.data.described).schema["item"].is_float():  # 12.0 is the item `12`
             texts["item"] = texts["item"].str.replace(r"\.0$", "")
-        lines = Lines(self.data.described).frame.select(**texts)
-        seen = lines.filter(nw.col("item").is_in(items)).drop_nulls().unique()
+        lines = Lines(self.data.described).frame.filter(texts["item"].is_in(items))
+        seen = lines.select(**texts).drop_nulls().unique()
         buyers = seen.group_by("item", "name").agg(nw.len()).lazy().collect().to_pandas()
         ranked = buyers[buyers["len"] >= SMALLEST].sort_values(["len", "name"])
         return dict(zip(ranked["item"], ranked["name"], strict=True))  # the last one stays

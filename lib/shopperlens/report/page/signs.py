@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import betainc
 
+from shopperlens.data.tables.codes import rows_of
 from shopperlens.data.tables.counts import Counts
 from shopperlens.report.page.privacy import SMALLEST
 from shopperlens.report.page.shop import Shop
@@ -75,14 +76,15 @@ def _candidates(
     labels: pd.Series, counts: Counts, lines: pd.Series, rng: np.random.Generator
 ) -> Iterator[tuple[str, str, float, float]]:
     """The class, value and lift of each pick, and its p-value in the half that did not pick it."""
-    labels = labels.reindex(counts.customers).dropna()
+    labels = rows_of(labels, counts.customers).dropna()
     if len(labels) < 4 * SMALLEST:
         return
     classes, bought = Counts.of_labels(labels), counts.select(labels.index).matrix.sign()
     members = classes.matrix
     together = (members.T @ bought).toarray()  # classes x values
     lift = together / members.sum(axis=0)[:, None] / (bought.mean(axis=0) + 1e-12)
-    half, volume = rng.permutation(len(labels)) % 2 == 0, lines[labels.index]
+    half = rng.permutation(len(labels)) % 2 == 0
+    volume = rows_of(lines, labels.index)
     first, second = (_tally(members[s], bought[s], volume[s]) for s in (half, ~half))
     for (seen, expected, variance), other in ((first, second), (second, first)):
         merit = (seen - expected) / np.sqrt(variance + 1)

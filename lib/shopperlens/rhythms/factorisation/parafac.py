@@ -24,7 +24,8 @@ MAX_ITERATIONS = 500  # a run that needs more is reported as not converged
 CHECK_EVERY = 4  # iterations between looks at convergence, the only waits on the device
 TOLERANCE = 5e-7  # of the relative error, between looks
 SMALL_ERROR = 0.1  # below this, float32 cannot see changes of `TOLERANCE`
-_BATCH_CELLS = 2**22  # loadings held at once: 16 MB, about a processor's cache
+# Loadings that are held at once: what stays in a CPU's cache, or a small part of a GPU.
+CPU_ROOM, GPU_ROOM = 2**21, 2**27
 
 
 class Cells:
@@ -202,7 +203,8 @@ def factorise(
     """Fit from the given starts. `weights` (runs x customers) count customers more than once."""
     runs, rank, _ = weeks.shape
     times = np.empty((runs, 1, 0)) if weights is None else weights[:, None].astype(float)
-    size = max(1, _BATCH_CELLS // (rank * max(cells.matrix.shape)))
+    room = CPU_ROOM if cells.device.type == "cpu" else GPU_ROOM
+    size = max(1, room // (rank * max(cells.matrix.shape)))
     batches = []
     for part in np.array_split(np.arange(runs), math.ceil(runs / size)):
         starts = cells.put(weekdays[part]), cells.put(weeks[part]), cells.put(times[part])

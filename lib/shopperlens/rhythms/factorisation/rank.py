@@ -99,7 +99,7 @@ def _week_profiles(
     found: mixture.Mixture, cells: mixture.Cells, visits: Visits, tensor: WeeklyTensor
 ) -> np.ndarray:
     """Rhythms x weeks. Each purchase is credited to the rhythms that make its day likely."""
-    batches = visits.batches(evidence.MAX_CUSTOMERS)
+    batches = visits.batches()
     mix = np.concatenate([found.explain(cells.count(some))[0] @ found.blends for some in batches])
     bought = tensor.matrix.tocoo()
     week, weekday = np.divmod(bought.col, tensor.shape[1])

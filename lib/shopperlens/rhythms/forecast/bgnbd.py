@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import betaln, expit, gammaln
+from scipy.special import betaln, digamma, expit, gammaln
 
 from shopperlens.rhythms.visits import Visits
 
@@ -35,10 +35,14 @@ def fit(histories: Histories) -> np.ndarray:
     kinds, customers = np.unique(np.ravel_multi_index(histories, shape), return_counts=True)
     distinct, shares = Histories(*np.unravel_index(kinds, shape)), customers / customers.sum()
 
-    def loss(logs: np.ndarray) -> float:
-        return -shares @ np.logaddexp(*_likelihoods(np.exp(logs), distinct))
+    def loss_and_slope(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        parameters = np.exp(logs)
+        stayed, left = _likelihoods(parameters, distinct)
+        either = np.logaddexp(stayed, left)
+        slopes = _slopes(parameters, distinct, np.exp(left - either))
+        return -shares @ either, -parameters * (slopes @ shares)
 
-    return np.exp(minimize(loss, _START, method="L-BFGS-B", bounds=_BOUNDS).x)
+    return np.exp(minimize(loss_and_slope, _START, jac=True, method="L-BFGS-B", bounds=_BOUNDS).x)
 
 
 def visit_chance(parameters: np.ndarray, histories: Histories, days: int) -> np.ndarray:
@@ -59,4 +63,25 @@ def _likelihoods(parameters: np.ndarray, histories: Histories) -> tuple[np.ndarr
     return (
         stayed[repeats] - (r + repeats) * np.log(alpha + tenure),
         left[repeats] - (r + repeats) * np.log(alpha + span),
+    )
+
+
+def _slopes(parameters: np.ndarray, histories: Histories, gone: np.ndarray) -> np.ndarray:
+    """Each log-likelihood's slope along r, alpha, a and b: those of the two `_likelihoods`,
+    weighed by the chance that the customer has `gone`."""
+    (r, alpha, a, b), (repeats, span, tenure) = parameters, histories
+    x = np.arange(repeats.max(initial=0) + 1)
+
+    def rise(start: float) -> np.ndarray:
+        return (digamma(start + x) - digamma(start))[repeats]
+
+    log_time = (1 - gone) * np.log(alpha + tenure) + gone * np.log(alpha + span)
+    per_time = (1 - gone) / (alpha + tenure) + gone / (alpha + span)
+    return np.stack(
+        [
+            rise(r) + np.log(alpha) - log_time,
+            r / alpha - (r + repeats) * per_time,
+            gone / a - rise(a + b),
+            rise(b) - rise(a + b) - gone / (b + repeats.clip(1) - 1),
+        ]
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
@@ -17,6 +17,7 @@ from shopperlens.data.tables.counts import Receipts
 from shopperlens.rhythms.fitted import Fitted
 from shopperlens.rhythms.forecast import bgnbd
 from shopperlens.rhythms.forecast.stages import stages
+from shopperlens.rhythms.forecast.standings import Standings
 from shopperlens.rhythms.softmax import fit_weights, mean_gain
 from shopperlens.rhythms.tensor import TooFewWeeks
 from shopperlens.rhythms.visits import Visits, date_of, day_number
@@ -30,7 +31,6 @@ MIN_CUSTOMERS = 10  # before the window of the check
 MAX_CUSTOMERS, MAX_VISITS = 50_000, 2_000_000  # behind a fit; more would change it little
 WINDOWS = 8  # to train on, a week apart; each counts half as much as one `HORIZON` later
 MIN_PAST = 21  # days before a window: after fewer, nobody can be told from a newcomer
-HALF_LIVES = (7, 28, 112)  # days, of the counts of recent visits
 PENALTY = 50.0  # some hundreds of customers' worth, so that a small shop stays close to BG/NBD
 SUREST = 1e-4  # no chance is nearer to 0 or 1
 
@@ -62,18 +62,20 @@ class VisitForecast(Fitted):
                 f"There is too little history for a forecast of visits: it needs {MIN_DAYS} days, "
                 f"and the receipts cover {end - start + 1}."
             )
-        if np.median(np.diff(np.unique(visits.day))) > HORIZON / 2:
+        if np.median(np.diff(np.flatnonzero(np.bincount(visits.day - start)))) > HORIZON / 2:
             raise TooLittleHistory("The dates are weeks apart, so they do not show single visits.")
-        earlier, came = _window(visits, end - HORIZON)
+        standings, cut = Standings.of(visits), end - HORIZON
+        earlier = standings.on(cut)
+        came = earlier.next_day <= end
         if len(came) < MIN_CUSTOMERS:
             raise TooLittleHistory(
                 f"Under {MIN_CUSTOMERS} customers came before the last four weeks: too little "
                 "history for a forecast of visits."
             )
-        foretold = _Odds.fit(earlier, start, end - HORIZON).chances(earlier, end - HORIZON)
+        foretold = _Odds.fit(standings, start, cut).chances(earlier, cut)
         self.learned_ = {
             "end": end,
-            "odds": asdict(_Odds.fit(_until(visits, end), start, end)),
+            "odds": asdict(_Odds.fit(standings, start, end)),
             "quality": _score(foretold, came),
             "calibration": _calibration(foretold, came),
         }
@@ -99,12 +101,9 @@ class VisitForecast(Fitted):
 
     def outlook(self, receipts: Receipts, end: object = None) -> pd.DataFrame:
         """Each customer's `visit chance`, as `predict_proba` gives it, and `stage`."""
-        visits, odds = Visits.of(receipts), _Odds(**self._state["odds"])
+        visits = Visits.of(receipts)
         last = self._last_day(visits, end)
-        past = _until(visits, last)
-        now, then = odds.chances(past, last), odds.chances(past, past.last_day)
-        found = {"visit chance": now, "stage": stages(past, now, then, last - HORIZON)}
-        return pd.DataFrame(found, past.customers).reindex(visits.customers)
+        return pd.concat(self._outlook(some, last) for some in visits.batches())
 
     def plot(self) -> "Figure":
         """Draw `calibration_`."""
@@ -115,6 +114,13 @@ class VisitForecast(Fitted):
     def _shown(self) -> list[str | pd.DataFrame]:
         check = f"Checked on the 28 days up to {self.end_.date()}, from the days before them:"
         return [check, self.quality_, self.calibration_]
+
+    def _outlook(self, visits: Visits, last: int) -> pd.DataFrame:
+        odds, past = _Odds(**self._state["odds"]), Standings.of(visits).on(last)
+        now, then = odds.chances(past, last), odds.chances(past, past.day)
+        found = {"visit chance": now, "stage": stages(past, now, then, last - HORIZON)}
+        by_place = pd.DataFrame(found, past.who).reindex(range(len(visits.customers)))
+        return by_place.set_axis(visits.customers)
 
     def _last_day(self, visits: Visits, end: object) -> int:
         if end is None:
@@ -132,56 +138,41 @@ class _Odds:
     weights: np.ndarray  # of the clues
 
     @classmethod
-    def fit(cls, visits: Visits, start: int, end: int) -> "_Odds":
-        """From customers' visits between two days. With no room for a window, it is BG/NBD."""
-        parameters = bgnbd.fit(bgnbd.Histories.of(visits, end))
+    def fit(cls, standings: Standings, start: int, end: int) -> "_Odds":
+        """From the visits between two days alone. With no room for a window, it is BG/NBD."""
+        latest = standings.on(end)
+        parameters = bgnbd.fit(latest.histories(end))
         cuts = range(end - HORIZON, start + MIN_PAST - 1, -7)[:WINDOWS]
-        clues, outcomes = [_clues(parameters, visits, end)[:0]], [np.empty((0, 2))]
+        clues, outcomes = [_clues(parameters, latest, end)[:, :0]], [np.empty((2, 0))]
         for cut in cuts:
-            past, came = _window(visits, cut)
+            past = standings.on(cut)
+            came = past.next_day <= cut + HORIZON
             clues.append(_clues(parameters, past, cut))
-            outcomes.append(np.column_stack([~came, came]) * 0.5 ** ((cuts[0] - cut) / HORIZON))
-        for_coming = np.concatenate(clues)
-        options = np.stack([np.zeros_like(for_coming), for_coming], axis=1)  # to stay away, to come
-        first_odds = options[:, :, 0]
-        return cls(parameters, fit_weights(options, np.concatenate(outcomes), first_odds, PENALTY))
+            outcomes.append(np.stack([~came, came]) * 0.5 ** ((cuts[0] - cut) / HORIZON))
+        for_coming = np.hstack(clues)[:, None]  # the one option beside staying away
+        return cls(parameters, fit_weights(for_coming, np.hstack(outcomes), for_coming[0], PENALTY))
 
-    def chances(self, visits: Visits, end: int | np.ndarray) -> np.ndarray:
-        clues = _clues(self.parameters, visits, end)
-        return expit(clues[:, 0] + clues @ self.weights).clip(SUREST, 1 - SUREST)
+    def chances(self, customers: Standings, end: int | np.ndarray) -> np.ndarray:
+        clues = _clues(self.parameters, customers, end)
+        return expit(clues[0] + self.weights @ clues).clip(SUREST, 1 - SUREST)
 
 
-def _clues(parameters: np.ndarray, visits: Visits, end: int | np.ndarray) -> np.ndarray:
-    """Customers x clues, the first being BG/NBD's log-odds. `end` is one day, or one each."""
-    histories = repeats, span, tenure = bgnbd.Histories.of(visits, end)
+def _clues(parameters: np.ndarray, customers: Standings, end: int | np.ndarray) -> np.ndarray:
+    """Clues x customers, the first being BG/NBD's log-odds. `end` is one day, or one each."""
+    histories = repeats, span, tenure = customers.histories(end)
     first_chance = bgnbd.visit_chance(parameters, histories, HORIZON).clip(SUREST, 1 - SUREST)
     away = tenure - span
-    age = (visits.last_day + away)[visits.who] - visits.day
-    ages = np.arange(age.max(initial=0) + 1)
-    recent = [np.bincount(visits.who, (0.5 ** (ages / days))[age]) for days in HALF_LIVES]
     usual_gap = (span + HORIZON) / (repeats + 1)
-    return np.column_stack(
+    return np.stack(
         [
-            logit(first_chance),
-            *(np.log(count + 0.3) for count in recent),
+            np.log(first_chance / (1 - first_chance)),
+            *np.log(customers.recent_on(end) + 0.3),
             np.log1p(away),
             np.log((away + 7) / usual_gap) ** 2 / 4,  # how far from due they are, early or late
             repeats == 0,
             np.full(len(away), 3.0),  # the intercept, large so that the penalty hardly holds it
         ]
     )
-
-
-def _until(visits: Visits, day: int) -> Visits:
-    """The customers who had come by that day, with their visits up to it."""
-    past = visits.only(visits.day <= day)
-    return past.of_customers(past.counts > 0)
-
-
-def _window(visits: Visits, cut: int) -> tuple[Visits, np.ndarray]:
-    """`_until` the cut, and whether each of those customers came in the next four weeks."""
-    came = visits.only((visits.day > cut) & (visits.day <= cut + HORIZON)).counts > 0
-    return _until(visits, cut), came[(visits.counts > 0) & (visits.first_day <= cut)]
 
 
 def _score(chances: np.ndarray, came: np.ndarray) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from shopperlens.rhythms.visits import Visits
+from shopperlens.rhythms.forecast.standings import Standings
 
 # The first that fits is taken. A chance must have fallen for someone to be slipping or gone: where
 # visits are rare and steady, a low one says only that.
@@ -17,12 +17,12 @@ MEANINGS = {
 STAGES = ["new", "regular", "occasional", "slipping", "gone"]  # as they are shown
 
 
-def stages(visits: Visits, now: np.ndarray, then: np.ndarray, new_after: int) -> pd.Categorical:
+def stages(past: Standings, now: np.ndarray, then: np.ndarray, new_after: int) -> pd.Categorical:
     """`now` is each customer's chance today, and `then` what it was at their last visit."""
     tests = {
-        "new": visits.first_day > new_after,
+        "new": past.first_day > new_after,
         "gone": (now < 0.1) & (now < then / 2),
-        "slipping": (visits.counts > 1) & (now < then * 2 / 3),
+        "slipping": (past.repeats > 0) & (now < then * 2 / 3),
         "regular": now >= 0.5,
     }
     codes = np.select([*tests.values()], [*map(STAGES.index, tests)], STAGES.index("occasional"))

@@ -20,9 +20,7 @@ PRIOR_VISITS = (3, 24)  # of the shop's, that are added to a customer's own
 HORIZON = 56  # days after a cut in which visits count as later ones
 MAX_CUTS = 4  # in one customer's history, when customers are few
 FOLDS = 4
-PENALTY = (
-    30.0  # some tens of visits' worth, so that a handful of customers leaves the shop's chances
-)
+PENALTY = 30.0  # tens of visits' worth, so that a handful of customers leaves the shop's chances
 CHECKED = 1 / 4  # of the days: the last ones, on which the model scores itself
 
 
@@ -45,9 +43,10 @@ class Chances:
             draft = cls(by, shop, _affinity(returning.of_customers(fold != k), by), np.empty(0))
             for _ in range(cuts):
                 before, after = _cut(returning.of_customers(fold == k), rng)
-                clues.append(np.stack([*draft._clues(before)], axis=2))
+                clues.append(np.stack([_leads(clue.T) for clue in draft._clues(before)]))
                 later.append(_table(after, by))
-        weights = fit_weights(np.concatenate(clues), np.concatenate(later), np.log(shop), PENALTY)
+        start = _leads(np.log(shop))[:, None]
+        weights = fit_weights(np.dstack(clues), np.vstack(later).T.copy(), start, PENALTY)
         return cls(by, shop, _affinity(returning, by), weights)
 
     def of(self, visits: Visits) -> np.ndarray:
@@ -89,6 +88,11 @@ def check(visits: Visits, by: str, rng: np.random.Generator) -> dict[str, float]
     later = _table(visits.only(~early).of_customers(scored), by)
     bits = later * np.log2(chances.of(before.of_customers(scored)) / chances.shop)
     return {"visits": int(later.sum()), **mean_gain(bits.sum(axis=1), later.sum(axis=1))}
+
+
+def _leads(by_cell: np.ndarray) -> np.ndarray:
+    """Each later cell's lead over the first, as `fit_weights` takes them."""
+    return by_cell[1:] - by_cell[0]
 
 
 def _table(visits: Visits, by: str, weights: np.ndarray | None = None) -> np.ndarray:

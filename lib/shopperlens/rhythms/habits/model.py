@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -29,7 +28,6 @@ STARTS = 3
 # rests on less is mostly the shop's busiest.
 DIFFERENT = 0.1
 SOURCES = pd.CategoricalDtype(["shop", "own visits"])
-_AT_ONCE = 20_000  # customers, whose clues then stay in the processor's cache
 
 
 @dataclass(eq=False, repr=False)
@@ -117,7 +115,7 @@ class HabitModel(Fitted):
         if by == "hour" and not self.timed:
             raise InputError("The receipts that this model learned from have no times of day.")
         visits, chances = self.visits(receipts), Chances(**self._state["chances"][by])
-        values = np.concatenate([chances.of(some) for some in visits.batches(_AT_ONCE)])
+        values = np.concatenate([chances.of(some) for some in visits.batches()])
         columns = pd.Index(range(HOURS) if by == "hour" else WEEKDAYS, name=by)
         return pd.DataFrame(values, visits.customers, columns)
 
@@ -127,7 +125,7 @@ class HabitModel(Fitted):
         `timing source` is `shop` where their own visits say too little to differ from the shop's.
         No customer affects another.
         """
-        return pd.concat(map(self._assign, self.visits(receipts).batches(_AT_ONCE)))
+        return pd.concat(map(self._assign, self.visits(receipts).batches()))
 
     def plot(self) -> "Figure":
         """Draw each segment's days and hours."""
@@ -192,7 +190,7 @@ def _segments(
 
 def _likeliest(mixture: Mixture, cells: Cells, visits: Visits) -> np.ndarray:
     """Each customer's segment."""
-    chances = (mixture.explain(cells.count(some))[0] for some in visits.batches(_AT_ONCE))
+    chances = (mixture.explain(cells.count(some))[0] for some in visits.batches())
     return np.concatenate([part.round(9).argmax(axis=1) for part in chances])
 
 
@@ -203,7 +201,7 @@ def _describe(segment: np.ndarray, visits: Visits, lines: Lines) -> dict[str, An
     names = pd.Index(name_habits(days, hours), name="segment")
     totals = pd.DataFrame({"customers": np.bincount(segment), "visits": pooled.counts}, names)
     for measure in ["lines", "spend"] if "amount" in lines.schema else ["lines"]:
-        each = lines.count(nw.lit(1), measure).select(visits.customers).matrix.sum(axis=1)
+        each = lines.totals(measure).reindex(visits.customers, fill_value=0)
         totals[measure] = np.bincount(segment, each)
     table = (totals / totals.sum()).add_prefix("share of ")
     table.insert(0, "customers", totals["customers"])

@@ -1,9 +1,8 @@
-"""Figures of habits. A one-panel plot takes and returns `ax`."""
+"""The figure of a fitted `HabitModel`."""
 
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -31,14 +30,3 @@ def segments(weekdays: pd.DataFrame, hours: pd.DataFrame | None) -> Figure:
         ax.set(xticks=range(0, 24, 3), xlabel="Hour of the first purchase")
     sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), title="Segment")
     return figure
-
-
-def gains(table: pd.DataFrame, title: str, label: str, ax: Axes | None = None) -> Axes:
-    """Each `model`'s `gain`, from `low` to `high`. The last is drawn in colour."""
-    ax = ax or plt.subplots()[1]
-    colours = ["#b5b5b5"] * (len(table) - 1) + [PALETTE[0]]
-    ax.barh(table["model"], table["gain"], xerr=table["high"] - table["gain"], color=colours)
-    ax.set(title=title, xlabel=label)
-    ax.invert_yaxis()
-    ax.grid(False, axis="y")
-    return ax

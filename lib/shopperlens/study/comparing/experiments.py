@@ -16,7 +16,6 @@ from shopperlens.common.device import resolve_device
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.metrics import probability_scores
 from shopperlens.demographics.model import Model, fit_together
-from shopperlens.demographics.neural.models import Neural
 from shopperlens.study.comparing.scoring import score_split
 from shopperlens.study.comparing.splits import Split
 from shopperlens.study.stages.parallel import run_jobs
@@ -25,7 +24,7 @@ from shopperlens.study.stages.parallel import run_jobs
 # gain little and leave workers idle. Neither number may follow the count of workers, since a
 # batch's members decide its rounding.
 CPU_BATCH, GPU_BATCH = 5, 30
-MIN_JOBS = 8  # into which other models' fits are dealt, about
+MIN_JOBS = 8  # about as many as a few fits are dealt into, so that no worker stands idle
 
 Grid = dict[str, list[Any]]
 Finding = TypeVar("Finding")
@@ -59,9 +58,7 @@ class Evaluator:
         for kind, group in groupby(trials, key=lambda trial: type(trial.model)):
             alike = list(group)
             names[kind] = kind.__name__.strip("_")
-            size = GPU_BATCH if on_gpu else CPU_BATCH
-            if not issubclass(kind, Neural):  # they fit one by one, so a few need not queue up
-                size = min(size, len(alike) // MIN_JOBS + 1)
+            size = GPU_BATCH if on_gpu else min(CPU_BATCH, len(alike) // MIN_JOBS + 1)
             for start in range(0, len(alike), size):
                 jobs.append(partial(_fit_batch, alike[start : start + size], self.baskets, look))
         title = f"{len(trials)} fits of {', '.join(names.values())}"

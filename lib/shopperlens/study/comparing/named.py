@@ -18,3 +18,13 @@ def model_named(name: str) -> type[Model]:
     raise InputError(
         f"No file in demographics/baselines or contenders defines {name!r}. Check params.yaml."
     )
+
+
+def in_a_sentence(name: str) -> str:
+    """A model's name with its remark in brackets, since a comma would read as two names.
+
+    >>> in_a_sentence("SVD, reweighted"), in_a_sentence("ETNA")
+    ('SVD (reweighted)', 'ETNA')
+    """
+    kind, _, remark = name.partition(", ")
+    return f"{kind} ({remark})" if remark else kind

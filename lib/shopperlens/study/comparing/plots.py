@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from shopperlens.common.style import GREY, PALETTE
+from shopperlens.common.style import GREY, INK, PALETTE
 from shopperlens.study.comparing.intervals import differences, summarise
 
 LOOKS = {
@@ -27,7 +27,7 @@ LOOKS = {
     "ETNA": (PALETTE[3], "o"),
     "Logistic, any columns": (PALETTE[2], "s"),
     "Boosting": (PALETTE[4], "P"),
-    "Recommended": ("#222222", "*"),
+    "Recommended": (INK, "*"),
 }
 AXES = {
     "HL": "Hamming loss (lower is better)",

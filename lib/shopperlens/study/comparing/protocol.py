@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from shopperlens.data.tables.counts import ROLES, within
+from shopperlens.data.tables.codes import within
+from shopperlens.data.tables.counts import ROLES
 from shopperlens.demographics.baskets import Baskets
 from shopperlens.demographics.model import Model
 from shopperlens.demographics.neural.models import Neural

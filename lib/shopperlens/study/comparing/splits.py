@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.codes import within
 
 NEW_USER, PARTIAL = "new user", "partial label"
 BLOCKS = 15  # of customers, for the jackknife: more narrow an interval little, and each is stored

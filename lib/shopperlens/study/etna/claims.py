@@ -1,12 +1,12 @@
 """The paper's claims, each judged against zero and against the size that was published."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from shopperlens.study.comparing.intervals import difference, signed
+from shopperlens.study.comparing.named import in_a_sentence
 from shopperlens.study.comparing.protocol import SETTINGS, settings_in
 from shopperlens.study.comparing.splits import PARTIAL
 from shopperlens.study.etna import published
@@ -37,8 +37,7 @@ class Claim(NamedTuple):
 
     def __str__(self) -> str:
         relation = "is like" if self.alike else "beats"
-        first, second = (re.sub(", (.*)", r" (\1)", name) for name in (self.first, self.second))
-        return f"{first} {relation} {second}"
+        return f"{in_a_sentence(self.first)} {relation} {in_a_sentence(self.second)}"
 
 
 CLAIMS = [

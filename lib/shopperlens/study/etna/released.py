@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.codes import within
 from shopperlens.demographics.labels import Labels
 from shopperlens.demographics.neural.models import ETNA
 from shopperlens.study.comparing.experiments import Trial

@@ -7,7 +7,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from shopperlens.common.style import GREY, PALETTE
+from shopperlens.common.style import GREY, INK, LIGHT_GREY, PALETTE
 
 SHOWN = 12  # items of one customer
 
@@ -34,7 +34,7 @@ def one_prediction(weights: pd.Series, chances: pd.DataFrame, attribute: str) ->
     left.set(title=f"{len(shown)} of their {len(weights)} items, most to least attended", ylabel="")
     left.set_xlabel(f"Attention weight for {attribute}")
     left.legend(loc="lower right")
-    chances.plot.bar(color=[PALETTE[0], "#b5b5b5"], rot=0, ax=right)
+    chances.plot.bar(color=[PALETTE[0], LIGHT_GREY], rot=0, ax=right)
     right.set(title="The prediction", xlabel=attribute, ylabel="Probability", ylim=(0, 1))
     for axis in (left.xaxis, right.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
@@ -44,7 +44,7 @@ def one_prediction(weights: pd.Series, chances: pd.DataFrame, attribute: str) ->
 def descent(errors: list[float], weekdays: dict[str, pd.DataFrame]) -> Figure:
     """The error after each round, and the weekday profiles at some named moments."""
     figure, (first, *others) = plt.subplots(1, 1 + len(weekdays), figsize=(12, 3))
-    first.plot(range(1, len(errors) + 1), errors, color="#222222")
+    first.plot(range(1, len(errors) + 1), errors, color=INK)
     first.set(title="The error only falls", xlabel="Round", ylabel="Relative error", xscale="log")
     first.xaxis.set_major_formatter("{x:.0f}")
     for ax, (moment, profiles) in zip(others, weekdays.items(), strict=True):

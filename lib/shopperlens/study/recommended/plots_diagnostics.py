@@ -49,6 +49,7 @@ def plot_lift(deciles: pd.DataFrame) -> Figure:
             ylabel="Times the base rate",
             xticks=range(1, 11),
         )
+        ax.legend(ncols=1 + len(classes) // 5, fontsize="small", columnspacing=1, handlelength=1.2)
     return figure
 
 

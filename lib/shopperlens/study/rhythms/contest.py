@@ -6,7 +6,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
+from shopperlens.common.style import LIGHT_GREY, PALETTE
 from shopperlens.rhythms.forecast import bgnbd
 from shopperlens.rhythms.forecast.model import HORIZON, SUREST, VisitForecast
 from shopperlens.rhythms.habits.model import HabitModel
@@ -136,3 +138,12 @@ def in_words(table: pd.DataFrame) -> pd.DataFrame:
     shown["gain"] = ranged("gain", "low", "high")
     shown["our lead"] = ranged("lead", "lead low", "lead high")
     return shown
+
+
+def plot_gains(table: pd.DataFrame, title: str, label: str, ax: Axes) -> None:
+    """Each `model`'s `gain`, from `low` to `high`. The last is drawn in colour."""
+    colours = [LIGHT_GREY] * (len(table) - 1) + [PALETTE[0]]
+    ax.barh(table["model"], table["gain"], xerr=table["high"] - table["gain"], color=colours)
+    ax.set(title=title, xlabel=label)
+    ax.invert_yaxis()
+    ax.grid(False, axis="y")

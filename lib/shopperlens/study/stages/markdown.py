@@ -1,6 +1,5 @@
 """Markdown for notebooks, in which users' names stay text."""
 
-import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -9,10 +8,8 @@ from shopperlens.common.prose import escape, listed
 
 
 def escaped_list(names: Iterable[object], empty: str = "none") -> str:
-    """`a, b and c`, safe to put in a finding. A name's own comma gives way to brackets."""
-    return escape(
-        listed((re.sub(r"^(\w+), ([a-z ]+)$", r"\1 (\2)", str(name)) for name in names), empty)
-    )
+    """`a, b and c`, safe to put in a finding."""
+    return escape(listed(names, empty))
 
 
 def markdown_table(frame: pd.DataFrame, digits: int = 3) -> str:

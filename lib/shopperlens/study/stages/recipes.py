@@ -72,21 +72,31 @@ def _recipe(thing: Any, within: tuple[int, ...]) -> object:
 
 def _definition(code: Any) -> object:
     """What stands for a function or a class."""
-    if code.__module__ != "__main__":
-        shared = code.__closure__ if isinstance(code, FunctionType) else None
-        return [code.__qualname__, *(cell.cell_contents for cell in shared or ())]
-    if isinstance(code, type):
-        methods = [inspect.unwrap(m) for m in vars(code).values() if inspect.isfunction(m)]
-        typed = [m for m in methods if m.__code__.co_filename != "<string>"]  # not a dataclass's
-        plain = {name: v for name, v in vars(code).items() if isinstance(v, int | float | str)}
-        return [code.__name__, code.__bases__, typed, plain]
-    names = sorted({*_globals_named(code.__code__)} & {*code.__globals__})
-    return [
-        "".join(inspect.getsource(code).split()),
-        [(name, code.__globals__[name]) for name in names],
-        [cell.cell_contents for cell in code.__closure__ or ()],
-        [code.__defaults__, code.__kwdefaults__],
-    ]
+    if code.__module__ != "__main__":  # the library's
+        return [code.__qualname__, *_enclosed(code)]
+    return _typed_class(code) if isinstance(code, type) else _typed_function(code)
+
+
+def _typed_class(kind: type) -> object:
+    """A notebook's class: its name, its bases, the methods that were typed, and its constants."""
+    methods = [inspect.unwrap(m) for m in vars(kind).values() if inspect.isfunction(m)]
+    typed = [m for m in methods if m.__code__.co_filename != "<string>"]  # not a dataclass's own
+    constants = {name: v for name, v in vars(kind).items() if isinstance(v, int | float | str)}
+    return [kind.__name__, kind.__bases__, typed, constants]
+
+
+def _typed_function(function: FunctionType) -> object:
+    """A notebook's function: its source less its spacing, and every value that it can read."""
+    source = "".join(inspect.getsource(function).split())
+    names = sorted({*_globals_named(function.__code__)} & {*function.__globals__})
+    variables = [(name, function.__globals__[name]) for name in names]
+    defaults = [function.__defaults__, function.__kwdefaults__]
+    return [source, variables, _enclosed(function), defaults]
+
+
+def _enclosed(code: Any) -> list[object]:
+    """The values that a nested function takes from around it."""
+    return [cell.cell_contents for cell in getattr(code, "__closure__", None) or ()]
 
 
 def _globals_named(code: CodeType) -> Iterator[str]:

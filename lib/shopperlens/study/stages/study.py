@@ -147,11 +147,12 @@ class Study:
 
     def require(self, condition: bool, reason: str) -> None:
         """End the notebook here, with the reason and no failure, if the data cannot support it."""
-        if not condition and self.store.publishing:
-            _stop_quietly(None, Skipped, Skipped(reason))
+        if condition:
+            return
+        if self.store.publishing:
+            _say_skipped(reason)
             raise SystemExit(0)  # which papermill takes for success
-        if not condition:
-            raise Skipped(reason)
+        raise Skipped(reason)
 
     @contextmanager
     def live(self) -> Iterator[None]:
@@ -171,4 +172,8 @@ def _one_row(find: Callable[..., dict], given: tuple) -> pd.DataFrame:
 
 def _stop_quietly(shell: object, kind: type, reason: Exception, *_: Any, **__: Any) -> None:
     """In place of a traceback."""
+    _say_skipped(reason)
+
+
+def _say_skipped(reason: object) -> None:
     display(Markdown(f"**The rest of this notebook is skipped:** {reason}"))

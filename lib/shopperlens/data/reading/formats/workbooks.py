@@ -48,8 +48,8 @@ def open_sheets(content: Content, score: Score, sheet: str | int | None) -> list
     if len(fitting) > 1 and sheet != "*":
         raise InputError(
             f"{content.name} has several sheets that could be the table: {fitting}. Name one with "
-            "--sheet, or for a members' list --members-sheet (sheet= in Python), or give '*' to "
-            "read them all."
+            "--sheet, or for a members' list --members-sheet (sheet= in Python), or give "
+            '"*" to read them all.'
         )
     return [found[title] for title in fitting]
 

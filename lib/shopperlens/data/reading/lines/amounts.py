@@ -124,8 +124,8 @@ class Money:
             return False
         raise InputError(
             f"{part.table.name}: {title!r} may be money or a percentage. If it is money off the "
-            f"line, give --discount-col {title!r} (discount= in Python); if a percentage, add % to "
-            "its title; if the prices are after discounts, give --discount-col ''."
+            f'line, give --discount-col "{title}" (discount= in Python); if a percentage, add % to '
+            'its title; if the prices are after discounts, give --discount-col "".'
         )
 
     def _described(self, role: str) -> bool:

@@ -10,8 +10,9 @@ from shopperlens.common.errors import InputError
 from shopperlens.data.reading.lines import orders, statuses
 from shopperlens.data.reading.lines.amounts import Money
 from shopperlens.data.reading.lines.export import NUMBERS, Export, Part
-from shopperlens.data.reading.lines.ledger import Clean, Ledger
+from shopperlens.data.reading.lines.ledger import Ledger
 from shopperlens.data.reading.lines.roles import BARE_TYPE, CONTEXT, MARKS
+from shopperlens.data.reading.lines.store import Clean
 from shopperlens.data.reading.people import nobody
 from shopperlens.data.reading.values.cells import DAMAGED, Column
 from shopperlens.data.reading.values.dates import SECONDS_A_DAY

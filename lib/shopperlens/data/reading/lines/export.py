@@ -27,7 +27,7 @@ from shopperlens.data.tables.titles import plain
 NUMBERS = ["quantity", "amount", "price", "discount", "refund"]
 NUMBERS += ["order discount", "order subtotal", "order total", "order refund"]
 AGREEMENT = 0.8  # of the numbers that prove a decimal mark, which must prove the same one
-_FORMAT = "--date-format '%d/%m/%Y' or '%m/%d/%Y' (date_format= in Python)"
+_FORMAT = "--date-format dd/mm/yyyy or mm/dd/yyyy (date_format= in Python)"
 
 
 class Export:
@@ -133,7 +133,7 @@ class Part:
         if not self.mark:
             raise InputError(
                 f"{self.table.name}: the number {doubtful!r} may have decimals or thousands, and "
-                "the others do not settle it. Give --decimal '.' or ',' (decimal= in Python)."
+                'the others do not settle it. Give --decimal "." or "," (decimal= in Python).'
             )
         return self.mark
 

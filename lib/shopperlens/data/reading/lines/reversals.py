@@ -5,7 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopperlens.data.reading.lines.ledger import DAYS, Clean, Store
+from shopperlens.data.reading.lines.ledger import DAYS
+from shopperlens.data.reading.lines.store import Clean, Store
 from shopperlens.data.tables.spellings import folded
 
 _ALIKE = ["visit", "item", "quantity", "amount"]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shopperlens.data.reading.lines.cleaning import GUESTS, RETURNED
-from shopperlens.data.reading.lines.ledger import DAYS, Clean, Ledger
+from shopperlens.data.reading.lines.ledger import DAYS, Ledger
 from shopperlens.data.reading.lines.reversals import find_reversals
 from shopperlens.data.reading.lines.roles import DESCRIPTION
+from shopperlens.data.reading.lines.store import Clean
 from shopperlens.data.reading.people import nobody
 from shopperlens.data.tables.days import usual_days
 from shopperlens.data.tables.spellings import commonest_spellings

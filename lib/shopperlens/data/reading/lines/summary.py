@@ -30,12 +30,12 @@ _FAULTS = {
     cleaning.LOST_DIGITS: (1 / 4, f"They look like 9.00719E+15. {LOST_DIGITS_REMEDY}"),
     cleaning.NO_DATE: (
         1 / 4,
-        "Give --date-format (date_format= in Python), such as '%d/%m/%Y', or name another column "
-        "with --time-col ('' means none).",
+        "Give --date-format (date_format= in Python), such as dd/mm/yyyy, or name another column "
+        'with --time-col ("" means none).',
     ),
     cleaning.NO_NUMBER: (
         1 / 2,
-        "Name the columns with --quantity-col and --amount-col ('' means none).",
+        'Name the columns with --quantity-col and --amount-col ("" means none).',
     ),
 }
 
@@ -74,7 +74,7 @@ def refuse_if_empty(export: Export, ledger: Ledger) -> None:
         why = "; ".join(f"{tally.lines:,} {reason} ({tally.where})" for reason, tally in reasons)
         raise InputError(
             f"{export.name} has no usable lines: {why or 'nothing is below the header'}. "
-            "Check the export, and name the right columns (--item-col '' says there is none)."
+            'Check the export, and name the right columns (--item-col "" says there is none).'
         )
 
 

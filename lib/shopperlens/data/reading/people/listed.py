@@ -15,7 +15,7 @@ from shopperlens.data.reading import platforms
 from shopperlens.data.reading.formats.table import Rows
 from shopperlens.data.reading.names import DATE_LIKE, roles_named
 from shopperlens.data.reading.values.cells import tidy_id
-from shopperlens.data.tables.counts import within
+from shopperlens.data.tables.codes import within
 from shopperlens.data.tables.ids import loose
 from shopperlens.data.tables.titles import plain
 

@@ -219,7 +219,7 @@ def _order_of(date_format: str | None) -> str:
     if order not in dates.ORDERS:
         raise InputError(
             f"The date format {date_format!r} must give the day, the month and the year, "
-            "as in '%d/%m/%Y'."
+            "as in dd/mm/yyyy."
         )
     return order
 
