@@ -1,6 +1,6 @@
-"""Run the benchmarks on one thread, and rewrite their tables in docs/speed.md.
+"""Run the benchmarks with one thread a library, and rewrite their tables in docs/speed.md.
 
-Name `fits`, `sweeps` or `calls` to run only those.
+Name `waits`, `fits`, `sweeps` or `calls` to run only those.
 """
 
 import os
@@ -14,30 +14,34 @@ PAGE = Path(__file__).parent.parent / "docs/speed.md"
 
 def beside_peer(row: dict) -> dict:
     """A comparison as the page shows it."""
-    return {
+    shown = {
         "Work": row["work"],
         "Peer": row["peer"],
-        "Ours (s)": f"{row['ours_s']:.2f}",
-        "Peer (s)": f"{row['peer_s']:.1f}",
+        "Seconds": f"{row['ours_s']:.2f}",
+        "Peer's": f"{row['peer_s']:.2f}",
         "Ratio": f"**{row['peer_s'] / row['ours_s']:.1f}x**",
-        "Our loss": f"{row['ours_quality']:.5f}",
-        "Peer's loss": f"{row['peer_quality']:.5f}",
     }
+    if "ours_quality" in row:
+        shown["Loss/peer's"] = f"{row['ours_quality']:.4f}/{row['peer_quality']:.4f}"
+    return shown
+
+
+def as_markdown(rows: list[dict]) -> str:
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
+    return "".join(f"|{'|'.join(cells)}|\n" for cells in lines)
 
 
 def main(*parts: str) -> None:
     for library in ("OMP", "MKL", "OPENBLAS"):  # before any of them is loaded
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    from tabulate import tabulate
-
-    for part in parts or ("calls", "fits", "sweeps"):  # children inherit the peak memory so far
+    for part in parts or ("waits", "fits", "sweeps", "calls"):
         rows = []
         for row in import_module(f"benchmarks.{part}").run():
             rows.append(beside_peer(row) if "peer_s" in row else row)
             print(*rows[-1].values(), sep=" | ", flush=True)
-        table = tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True)
+        page = PAGE.read_bytes().decode()
         place = rf"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)"
-        PAGE.write_bytes(re.sub(place, f"{table}\n", PAGE.read_bytes().decode(), count=1).encode())
+        PAGE.write_bytes(re.sub(place, as_markdown(rows), page, count=1).encode())
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def etna(work: str, receipts: pd.DataFrame, cases: list[splits.Split], epochs: i
         labels = encode_labels(case.known, baskets.customers, 1)
         bought = baskets.only(labels.customers).counts("item", model.items_).matrix
         train = partial(padded.train, model, bought, labels.codes, labels.sizes)
-        seconds, model.learned_["weights"] = timed(train, again=False)
+        seconds, model.learned_["weights"] = timed(train, runs=1)
         peer_s += seconds
     work += f", {epochs} epochs"
     return {
@@ -108,23 +108,18 @@ def run() -> Iterator[dict]:
     if Path("data/mvp").exists():
         receipts, labels, _ = mvp.tables(Path("data/mvp"))
         first = splits.folds(labels, 5, 1, 0)[:1]
-        masks = splits.masks(labels, [k / 10 for k in range(1, 10)], 10, 0)
         etna("warming up", receipts, first, 1)
         yield etna("ETNA, MVP", receipts, first, 20)
-        yield etna("ETNA, the 90 fits of Figure 3, MVP", receipts, masks, 10)
         yield recommended("DemographicModel, MVP", receipts, first[0])
     receipts = complete_journey.receipts()
     first = splits.folds(complete_journey.demographics(), 5, 1, 0)[:1]
     types = receipts.assign(item=receipts["type"])
-    yield etna("ETNA, Complete Journey product types", types, first, 30)
-    yield etna("ETNA, Complete Journey products", receipts, first, 15)
-    yield recommended("DemographicModel, Complete Journey", receipts, first[0])
-    receipts, labels = generated.shoppers(6000, 3700, lines=200)
-    first = splits.folds(labels, 5, 1, 0)[:1]
-    yield etna("ETNA, generated: 6,000 customers, 3,700 items", receipts, first, 10)
+    yield etna("ETNA, Journey's product types", types, first, 30)
+    yield etna("ETNA, Journey's products", receipts, first, 15)
+    yield recommended("DemographicModel, Journey", receipts, first[0])
     receipts, labels = generated.shoppers(30_000, 25_000, lines=30)
     yield recommended(
-        "DemographicModel, generated: 30,000 customers, 25,000 items",
+        "DemographicModel, 30,000 generated customers",
         receipts,
         splits.folds(labels, 5, 1, 0)[0],
     )

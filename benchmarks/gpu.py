@@ -61,7 +61,7 @@ def study(device: str) -> dict[str, tuple[float, pd.Series]]:
         (copy / "notebooks/11_rivals.ipynb").unlink()  # no part of the default study
         for notebook in sorted((copy / "notebooks").glob("*.ipynb")):
             stage = [sys.executable, "-m", "shopperlens.study.stages.run", notebook, DATASET]
-            seconds, done = timed(partial(subprocess.run, stage, capture_output=True), again=False)
+            seconds, done = timed(partial(subprocess.run, stage, capture_output=True), runs=1)
             if done.returncode:
                 raise RuntimeError(f"{notebook.name} on {device}:\n{done.stderr.decode()[-3000:]}")
             print(f"{notebook.stem} on {device}: {seconds:.0f} s", flush=True)

@@ -62,7 +62,7 @@ def run() -> Iterator[dict]:
         ),
         "30,000 generated customers": (generated, 2),
     }
-    peers = {"tensortools.ncp_hals": by_tensortools, "TensorLy HALS": by_tensorly}
+    peers = {"tensortools": by_tensortools, "TensorLy": by_tensorly}
     for name, (make, restarts) in tensors.items():
         tensor = np.ascontiguousarray(make())
         mine = {solver: timed(partial(ours, tensor, solver)) for solver in ("hals", "bpp")}
@@ -71,8 +71,8 @@ def run() -> Iterator[dict]:
             peer_s, peer_quality = timed(partial(one_by_one, fit, restarts, tensor))
             for solver, (ours_s, ours_quality) in mine.items():
                 yield {
-                    "work": f"Rank sweep by {solver.upper()}, {name}",
-                    "peer": peer if restarts == RESTARTS else f"{peer}, from {restarts} restarts",
+                    "work": f"{solver.upper()}, {name}",
+                    "peer": peer if restarts == RESTARTS else f"{peer}, estimated",
                     "ours_s": ours_s,
                     "peer_s": peer_s * RESTARTS / restarts,
                     "ours_quality": ours_quality,

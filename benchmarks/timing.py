@@ -1,15 +1,26 @@
 """One clock for the benchmarks."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+PROGRAM = Path(sys.executable).with_name("shopperlens")
+PATIENCE = 10  # seconds, after which no further run is started
 
-def timed(work: Callable[[], Any], again: bool = True) -> tuple[float, Any]:
-    """Seconds and result. Quick work is run `again`, so that first-call costs do not count."""
-    for _ in range(2):
+
+def timed(work: Callable[[], Any], runs: int = 3) -> tuple[float, Any]:
+    """The seconds of the quickest run, and the result. The first run pays for imports."""
+    seconds: list[float] = []
+    while len(seconds) < runs and sum(seconds) < PATIENCE:
         start = time.perf_counter()
         result = work()
-        if (seconds := time.perf_counter() - start) > 5 or not again:
-            break
-    return seconds, result
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def shopperlens(*words: object) -> None:
+    """Run a command as a user would, in a process of its own."""
+    subprocess.run([PROGRAM, *map(str, words)], check=True, capture_output=True)
