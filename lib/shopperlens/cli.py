@@ -191,7 +191,7 @@ def _parser() -> argparse.ArgumentParser:
         "--attribute",
         metavar="NAME",
         action="append",
-        help="a column of the members' list to take beside the usual demographics; repeat for more",
+        help='a column of the members to add to the usual ones, which "" leaves out; repeatable',
     )
     add_reading_flags(report, optional=True)
     _add_settings(report)

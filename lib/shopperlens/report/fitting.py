@@ -102,7 +102,11 @@ def fit_all(
     with one_thread(), ThreadPoolExecutor(1) as beside:
         when = beside.submit(fit_when, HabitModel(seed, first_day), sample, notes)
         returns = beside.submit(fit_when, VisitForecast(seed), sample, notes)
-        who = fit_demographics(people, demographics, seed, device)
+        try:
+            who = fit_demographics(people, demographics, seed, device)
+        except BaseException:  # such as Ctrl-C, after which no further fit should start
+            returns.cancel()
+            raise
     return Fits(who, when.result(), returns.result(), tills, sample, sampled)
 
 

@@ -3,9 +3,9 @@
 import csv
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
@@ -14,6 +14,10 @@ from shopperlens.common.files import replacing
 from shopperlens.common.spreadsheets import guard, unguard
 
 CUSTOMERS = "customers.csv"
+_COPY = (
+    "COPY rows TO $path (FORMAT csv, COMPRESSION none, NEW_LINE '\\n', "
+    "HEADER false, PREFIX $header, SUFFIX $end)"
+)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -27,30 +31,24 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    """By DuckDB, which writes as pandas does and many times sooner."""
     texts = table.select_dtypes(exclude="number").astype("str").apply(guard)
     table[texts.columns] = texts
-    header = guard(table.columns.to_series())
-    distinct = pd.concat(
-        [header, *(column.dropna().drop_duplicates() for _, column in texts.items())]
-    )
-    # Without the byte-order mark, Excel takes UTF-8 for the local code page.
-    encoding = "utf-8" if distinct.str.isascii().all() else "utf-8-sig"
-    with path.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(header)
-    quotes = "needed" if distinct.str.contains(r'[",\r\n]').any() else "none"  # round every text
-    with path.open("ab") as file:
-        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quotes)
-        cells = map(_with_point, pa.Table.from_pandas(table, preserve_index=False).columns)
-        pyarrow.csv.write_csv(pa.table([*cells], [*table]), file, options)
-
-
-def _with_point(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Arrow would write the number 3.0 as 3, and a reader might then take it for a count."""
-    if not pa.types.is_floating(cells.type):
-        return cells
-    texts = cells.cast(pa.string())
-    whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
-    return pc.binary_join_element_wise(texts, pc.if_else(whole, ".0", ""), "")
+    titles = guard(table.columns.to_series())
+    header = pd.DataFrame(columns=titles).to_csv(index=False, lineterminator="\n")
+    columns = [titles, *(column.dropna() for _, column in texts.items())]
+    if not all(column.str.isascii().all() for column in columns):
+        header = "\ufeff" + header  # or Excel takes UTF-8 for the local code page
+    if table.empty:
+        path.write_bytes(header.encode())
+        return
+    rows = table.set_axis(range(table.shape[1]), axis=1)  # DuckDB would rename `a` beside `A`
+    with duckdb.connect() as connection:
+        connection.register("rows", pa.Table.from_pandas(rows, preserve_index=False))
+        try:
+            connection.execute(_COPY, {"path": str(path), "header": header, "end": "\n"})
+        except duckdb.IOException as error:  # such as a full disk
+            raise OSError(str(error)) from None
 
 
 def read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Customers' loadings on fixed rhythms: non-negative least squares, for all of them at once.
 
 This is Lawson and Hanson's method. Unlike the factorisation's solvers it needs no PyTorch, and it
-is exact at any rank, also where some rhythms have the same profile.
+takes any rank, also where some rhythms have the same profile.
 """
 
 import numpy as np

@@ -4,6 +4,7 @@ from decimal import Decimal
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from shopperlens.common.errors import InputError
@@ -38,6 +39,11 @@ def test_counts_match_a_pivot_table(engine, measure, among):
         assert counts.customers.tolist() == expected.index.tolist()
         assert counts.keys.tolist() == expected.columns.tolist()
         np.testing.assert_array_equal(counts.matrix.toarray(), expected)
+
+
+def test_an_arrow_table_is_counted_as_a_frame_is():
+    frame = receipts(0).dropna()
+    assert Lines(pa.table(frame)).totals().equals(Lines(frame).totals())
 
 
 def test_a_customer_with_only_returns_keeps_a_row():

@@ -18,7 +18,7 @@ def encode(values: pd.Series | pd.Index, text: bool = True) -> tuple[np.ndarray,
     places = np.full(len(distinct) + 1, -1, "int32")  # the last one is a missing value's
     distinct = distinct if len(used) == len(distinct) else distinct[used]
     places[used], names = _sorted(as_text(distinct) if text else distinct)
-    return places.take(codes), names.rename(None)
+    return places.take(codes), pd.Index(names.array)  # a new index, which no other thread is using
 
 
 def _coded(values: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index, np.ndarray]:

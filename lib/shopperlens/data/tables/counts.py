@@ -213,7 +213,8 @@ class Lines:
         if self.in_memory:
             cells, (rows, customers) = lines.to_native(), self._customers
         else:
-            summed = lines.group_by("customer", *key).agg(nw.col("_total").cast(nw.Float64).sum())
+            lines = lines.with_columns(nw.col("_total").cast(nw.Float64))
+            summed = lines.group_by("customer", *key).agg(nw.col("_total").sum())
             cells = summed.lazy().collect().to_pandas()
             rows, customers = encode(cells["customer"])
         return cells, rows, customers.rename("customer")

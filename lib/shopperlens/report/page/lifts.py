@@ -33,9 +33,11 @@ def _name(classes: list[str], order: list[str]) -> str:
     """Of one class, or of a range that reaches one end of the `order`."""
     if len(classes) == 1:
         return classes[0]
-    if classes[0] == order[0]:  # of a band such as 45-49, only the outer end is named
-        return re.sub(r"^[\d,.]+-(?=\d)", "", classes[-1]) + " or under"
-    return re.sub(r"(?<=\d)-[\d,.]+", "", classes[0]) + " or over"
+    lowest = classes[0] == order[0]
+    name = classes[-1] if lowest else classes[0]
+    if band := re.fullmatch(r"(\d+)-(\d+)", name):  # of 45-49, only the outer end is named
+        name = band[2] if lowest else band[1]
+    return f"{name} or under" if lowest else f"{name} or over"
 
 
 def section(shop: Shop) -> Section | None:
