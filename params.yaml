@@ -39,7 +39,7 @@ splits:
   observed: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
   masks: 10
 
-# A line a baseline: its class, and the settings to tune over. Every model gets six tries.
+# A line a baseline: its class, and the settings to tune over. Each of these gets six tries.
 baselines:
   POP: {}
   SVD: {weighting: [counts], C: [0.3, 1, 4, 16, 64, 256]}
