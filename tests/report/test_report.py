@@ -104,6 +104,11 @@ def test_an_input_error_is_one_message_and_spoils_nothing(folder):
     assert contents(folder / "out") == before
 
 
+def has_lines_on_disk(temporary, out):
+    """`score` puts them in the temporary folder, and a small report only in its draft."""
+    return any(temporary.rglob("*.parquet")) or any(out.glob(".*/**/*.parquet"))
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.parametrize(
@@ -120,7 +125,7 @@ def test_an_interruption_spoils_nothing(folder, tmp_path, stop, command):
             getattr(signal, stop), signal.SIG_DFL
         ),  # if we run under nohup
     ) as process:
-        while not any(tmp_path.rglob("*.parquet")) and process.poll() is None:
+        while not has_lines_on_disk(tmp_path, folder / "out") and process.poll() is None:
             time.sleep(0.001)
         process.send_signal(getattr(signal, stop))
         shown = process.stderr.read()
