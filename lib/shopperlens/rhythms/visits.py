@@ -41,7 +41,7 @@ class Visits:
         """
         if isinstance(receipts, Visits):
             return receipts
-        bought = Lines(receipts).count_hours()
+        bought = Lines(receipts).hours_bought()
         who = np.repeat(np.arange(len(bought.customers)), np.diff(bought.matrix.indptr))
         days, hours = np.divmod(bought.keys.to_numpy("int64"), HOURS)
         days += day_number("1970-01-01")

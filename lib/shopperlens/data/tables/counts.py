@@ -16,6 +16,7 @@ from shopperlens.data.tables.spellings import folded
 
 Receipts = Any  # a pandas or polars frame, a DuckDB relation or a Spark data frame
 ROLES = ("customer", "item", "time", "quantity", "amount")
+_HOUR = 3_600_000_000  # microseconds
 
 
 @dataclass(frozen=True)
@@ -142,12 +143,14 @@ class Lines:
         counted = Lines(named.with_columns(customer=nw.lit(0))).count(key, measure)
         return pd.Series(counted.matrix.sum(axis=0), counted.keys)
 
-    def count_hours(self) -> Counts:
-        """The lines bought by customer and hour of the clock. Keys are hours since 1970."""
+    def hours_bought(self) -> Counts:
+        """An entry for each hour of the clock in which a customer bought. Keys count from 1970."""
         self.require("time")
         time = nw.col("time").dt
         if self.in_memory:
-            return self.count(time.timestamp("us") // 3_600_000_000)
+            cells, rows, customers = self._cells("lines", _key=time.timestamp("us") // _HOUR)
+            heads = _heads_of_runs(rows, cells["_key"].to_numpy(), cells["_total"].to_numpy())
+            return _as_counts(cells[["_key", "_total"]].take(heads), rows[heads], customers)
         # Spark's own timestamps pass through the session's zone, so the clock's fields are sent.
         year, day, hour = (
             field.cast(nw.Int64) for field in (time.year(), time.ordinal_day(), time.hour())
@@ -189,16 +192,7 @@ class Lines:
         if isinstance(key, str):
             self.require(key)
         value = nw.col(key) if isinstance(key, str) else key
-        cells, rows, customers = self._cells(measure, _key=value)
-        totals = cells["_total"].to_numpy()
-        columns, keys = encode(cells["_key"], text=isinstance(key, str))
-        kept = (rows >= 0) & (columns >= 0) & (totals != 0)
-        if not kept.all():
-            rows, columns, totals = rows[kept], columns[kept], totals[kept]
-        matrix = _added_up(rows, columns, totals, (len(customers), len(keys)))
-        used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
-        matrix = matrix if len(used) == len(keys) else matrix[:, used]
-        return Counts(customers, keys[used], matrix)
+        return _as_counts(*self._cells(measure, _key=value), text=isinstance(key, str))
 
     def totals(self, measure: str = "lines") -> pd.Series:
         """Every customer's sum of a measure of `count`. Lines are whole numbers."""
@@ -277,6 +271,28 @@ def _typed(receipts: Receipts) -> Receipts:
                 with suppress(ValueError, TypeError):  # `require` then names the column
                     receipts[name] = read(receipts[name])
     return receipts
+
+
+def _heads_of_runs(*columns: np.ndarray) -> np.ndarray:
+    """The lines that differ from the one before: few, where a basket's lines stand together."""
+    differs = np.ones(len(columns[0]), bool)
+    differs[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    return np.flatnonzero(differs)
+
+
+def _as_counts(
+    cells: pd.DataFrame, rows: np.ndarray, customers: pd.Index, text: bool = False
+) -> Counts:
+    """From what `Lines._cells` gives. Keys under which nothing was bought are left out."""
+    totals = cells["_total"].to_numpy()
+    columns, keys = encode(cells["_key"], text)
+    kept = (rows >= 0) & (columns >= 0) & (totals != 0)
+    if not kept.all():
+        rows, columns, totals = rows[kept], columns[kept], totals[kept]
+    matrix = _added_up(rows, columns, totals, (len(customers), len(keys)))
+    used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
+    matrix = matrix if len(used) == len(keys) else matrix[:, used]
+    return Counts(customers, keys[used], matrix)
 
 
 def _added_up(

@@ -4,7 +4,9 @@ BG/NBD gives first odds. A logistic regression, trained on the shop's own earlie
 then corrects them for what it cannot see: a change of pace, a regular who is late, a slow season.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -72,10 +74,12 @@ class VisitForecast(Fitted):
                 f"Under {MIN_CUSTOMERS} customers came before the last four weeks: too little "
                 "history for a forecast of visits."
             )
-        foretold = _Odds.fit(standings, start, cut).chances(earlier, cut)
+        with ThreadPoolExecutor() as pool:
+            checked, odds = pool.map(partial(_Odds.fit, standings, start), [cut, end])
+        foretold = checked.chances(earlier, cut)
         self.learned_ = {
             "end": end,
-            "odds": asdict(_Odds.fit(standings, start, end)),
+            "odds": asdict(odds),
             "quality": _score(foretold, came),
             "calibration": _calibration(foretold, came),
         }
@@ -140,10 +144,10 @@ class _Odds:
     @classmethod
     def fit(cls, standings: Standings, start: int, end: int) -> "_Odds":
         """From the visits between two days alone. With no room for a window, it is BG/NBD."""
-        latest = standings.on(end)
-        parameters = bgnbd.fit(latest.histories(end))
+        parameters = bgnbd.fit(standings.on(end).histories(end))
         cuts = range(end - HORIZON, start + MIN_PAST - 1, -7)[:WINDOWS]
-        clues, outcomes = [_clues(parameters, latest, end)[:, :0]], [np.empty((2, 0))]
+        nobody = standings.on(start - 1)
+        clues, outcomes = [_clues(parameters, nobody, end)], [np.empty((2, 0))]
         for cut in cuts:
             past = standings.on(cut)
             came = past.next_day <= cut + HORIZON

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.linalg import solve_banded
+from scipy.linalg.lapack import dtbtrs
 
 from shopperlens.rhythms.forecast.bgnbd import Histories
 from shopperlens.rhythms.visits import Visits
@@ -46,6 +46,6 @@ class Standings:
 
 def _faded_counts(gaps: np.ndarray, half_life: int) -> np.ndarray:
     """count[k + 1] = 1 + count[k] * 2 ** (-gaps[k] / half_life), solved as one banded system."""
-    bands = np.zeros((3, len(gaps)))  # above the diagonal, on it, and below it
-    bands[1], bands[2] = 1, -np.exp2(-gaps / half_life)
-    return solve_banded((1, 1), bands, np.ones(len(gaps)), overwrite_ab=True, check_finite=False)
+    ones = np.ones(len(gaps))
+    bands = np.column_stack([ones, -np.exp2(-gaps / half_life)]).T  # the diagonal, and below it
+    return dtbtrs(bands, ones, uplo="L", diag="U")[0]
