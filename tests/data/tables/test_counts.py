@@ -81,3 +81,20 @@ def test_python_objects_count_as_their_types_do():
     assert spent.keys.tolist() == [pd.Timestamp("2024-02-03")]
     assert spent.matrix.toarray().ravel().tolist() == [3, 1.5, 2]
     assert lines.context == ["0"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("order", [["customer", "time"], ["time"], ["item"]])
+def test_hours_bought_do_not_depend_on_how_a_basket_s_lines_stand(seed, order):
+    rng, lines = np.random.default_rng(seed), receipts(seed)[["customer", "item"]]
+    lines["time"] = pd.Timestamp("1970-01-02") + pd.to_timedelta(rng.integers(60, size=200), "h")
+    lines["time"] = lines["time"].mask(rng.random(200) < 0.05)
+    lines["quantity"] = rng.choice([-1, 1], 200)
+    bought = lines[lines["quantity"] > 0].dropna(subset=["customer", "time"])
+    hours = (bought["time"] - pd.Timestamp(0)) // pd.Timedelta("1h")
+
+    found = Lines(lines.sort_values(order)).hours_bought()
+    rows, columns = found.matrix.nonzero()
+    assert {*zip(found.customers[rows], found.keys[columns], strict=True)} == {
+        *zip(bought["customer"], hours, strict=True)
+    }

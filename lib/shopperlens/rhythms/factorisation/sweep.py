@@ -1,6 +1,7 @@
 """Every rank by every restart, in one object."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PAPER_THRESHOLD = 85  # of mean core consistency, as Matsui et al. set it
+_RANKS_AT_ONCE = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,10 +104,14 @@ def rank_sweep(
     if solver == "bpp" and ranks[-1] > MAX_PIVOT_RANK:
         raise InputError(f"Pivoting goes up to rank {MAX_PIVOT_RANK}. Use solver='hals'.")
     cells = Cells(tensor.matrix, resolve_device(device))
-    starts = {rank: random_starts(tensor.shape, rank, restarts, seed) for rank in ranks}
-    return Sweep(
-        tensor, {r: factorise(cells, *starts[r], SOLVERS[solver], max_iterations) for r in ranks}
-    )
+
+    def fit(rank: int) -> Runs:
+        starts = random_starts(tensor.shape, rank, restarts, seed)
+        return factorise(cells, *starts, SOLVERS[solver], max_iterations)
+
+    with ThreadPoolExecutor(_RANKS_AT_ONCE) as pool:
+        runs = [*pool.map(fit, reversed(ranks))]  # the slowest first, so that the threads end close
+    return Sweep(tensor, dict(zip(ranks, reversed(runs), strict=True)))
 
 
 def as_ranks(ranks: Iterable[int]) -> list[int]:
