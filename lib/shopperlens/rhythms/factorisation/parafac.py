@@ -158,7 +158,7 @@ class Descent:
         push = self.push * better
         self.next_weekdays = weekdays.lerp(self.weekdays, -push).clamp_min_(0)
         self.next_weeks = weeks.lerp(self.weeks, -push).clamp_min_(0)
-        self.push = torch.where(better, (self.push * 1.1).clamp_max(0.9), self.push / 1.5)
+        self.push = torch.where(better, (self.push * 1.1).clamp_max(1), self.push / 1.5)
         self.weekdays, self.weeks, self.error = weekdays, weeks, error
 
 
