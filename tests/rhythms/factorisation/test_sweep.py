@@ -85,7 +85,17 @@ def test_runs_do_not_depend_on_their_batch(monkeypatch):
     np.testing.assert_allclose(apart["error"], together["error"], atol=1e-5)
 
 
-def test_weights_act_as_repeated_customers():
+@each_solver
+def test_runs_do_not_depend_on_the_blocks_of_customers(monkeypatch, solver):
+    whole = sl.rank_sweep(SMALL, [3], restarts=5, solver=solver, max_iterations=10).table
+    monkeypatch.setattr(parafac, "CPU_BLOCK", 7)
+    in_blocks = sl.rank_sweep(SMALL, [3], restarts=5, solver=solver, max_iterations=10).table
+    np.testing.assert_allclose(in_blocks["error"], whole["error"], atol=1e-5)
+
+
+@pytest.mark.parametrize("block", [7, parafac.CPU_BLOCK])
+def test_weights_act_as_repeated_customers(monkeypatch, block):
+    monkeypatch.setattr(parafac, "CPU_BLOCK", block)
     times = np.random.default_rng(0).integers(3, size=len(SMALL))
     starts = parafac.random_starts(SMALL.shape, 2, 1, seed=0)
     weighted, repeated = (

@@ -24,12 +24,21 @@ MAX_ITERATIONS = 500  # a run that needs more is reported as not converged
 CHECK_EVERY = 4  # iterations between looks at convergence, the only waits on the device
 TOLERANCE = 5e-7  # of the relative error, between looks
 SMALL_ERROR = 0.1  # below this, float32 cannot see changes of `TOLERANCE`
-# Loadings that are held at once: what stays in a CPU's cache, or a small part of a GPU.
-CPU_ROOM, GPU_ROOM = 2**21, 2**27
+MAX_LOADINGS = 2**26  # of a batch of runs, which bounds the memory
+# A CPU solves for one block of customers at a time, with only as many loadings as its cache holds.
+CPU_BLOCK, CPU_ROOM = 10_000, 2**21
+
+
+class Block(NamedTuple):
+    """Some customers' rows of the data, for products on either side."""
+
+    customers: slice
+    by_customer: SparseMatrix
+    by_day: SparseMatrix
 
 
 class Cells:
-    """A customers x days matrix on a device, scaled to unit norm, for products on either side."""
+    """A customers x days matrix on a device, scaled to unit norm, in blocks of customers."""
 
     def __init__(
         self, matrix: sparse.csr_array, device: torch.device, dtype: torch.dtype = torch.float32
@@ -38,28 +47,31 @@ class Cells:
         unit = matrix / matrix.max()
         unit /= np.linalg.norm(unit.data)
         self.squares = self.put(unit.power(2).sum(axis=1))
-        self._by_customer, self._by_day = (
-            SparseMatrix(self.put(side.indptr[:-1]), self.put(side.indices), self.put(side.data))
-            for side in (unit.tocsr(), unit.tocsc())
-        )
+        customers = matrix.shape[0]
+        size = CPU_BLOCK if device.type == "cpu" else customers
+        self.blocks = [
+            self._block(unit, slice(start, start + size)) for start in range(0, customers, size)
+        ]
 
     def put(self, array: np.ndarray) -> Tensor:
         """An array on this device, at this precision."""
         dtype = self.dtype if array.dtype.kind == "f" else torch.int32
         return torch.as_tensor(array, dtype=dtype, device=self.device)
 
-    def over_days(self, weekdays: Tensor, weeks: Tensor) -> Tensor:
-        """Each customer's product with each component's calendar: runs x rank x customers."""
-        return self._times(self._by_customer, (weeks[..., None] * weekdays[:, :, None]).flatten(2))
+    def runs_at_once(self, rank: int) -> int:
+        """How many runs of that rank make a batch."""
+        customers, days = self.matrix.shape
+        components = MAX_LOADINGS // max(customers, days)
+        if self.device.type == "cpu":
+            components = min(components, CPU_ROOM // max(min(customers, CPU_BLOCK), days))
+        return max(1, components // rank)
 
-    def over_customers(self, loadings: Tensor) -> Tensor:
-        """Each day's product with each component's loadings: runs x rank x days."""
-        return self._times(self._by_day, loadings).contiguous()
-
-    @staticmethod
-    def _times(side: SparseMatrix, factor: Tensor) -> Tensor:
-        product = side @ factor.permute(2, 0, 1).contiguous().flatten(1)
-        return product.T.unflatten(0, factor.shape[:2])
+    def _block(self, unit: sparse.csr_array, customers: slice) -> Block:
+        by_customer, by_day = (
+            SparseMatrix(self.put(side.indptr[:-1]), self.put(side.indices), self.put(side.data))
+            for side in (unit[customers], unit[customers].tocsc())
+        )
+        return Block(customers, by_customer, by_day)
 
 
 class Runs(NamedTuple):
@@ -132,13 +144,11 @@ class Descent:
         A factor's Gram matrix is the elementwise product of the other two factors' own. Nothing
         here waits for the device.
         """
-        weekdays, weeks, loadings = self.next_weekdays, self.next_weeks, self.loadings
+        weekdays, weeks = self.next_weekdays, self.next_weeks
         week_gram = weeks @ weeks.mT
-        solve(weekdays @ weekdays.mT * week_gram, cells.over_days(weekdays, weeks), loadings)
+        gram = weekdays @ weekdays.mT * week_gram
+        moment, loading_gram = self._solve_loadings(cells, solve, gram)
 
-        weighted = loadings * self.weights if self.weights.numel() else loadings
-        loading_gram = weighted @ loadings.mT
-        moment = cells.over_customers(weighted).unflatten(2, (weeks.shape[2], -1))
         target = (moment * weeks[..., None]).sum(2)
         weekdays = solve(loading_gram * week_gram, target, weekdays.clone())
 
@@ -152,6 +162,20 @@ class Descent:
         self._advance(weekdays, weeks, unexplained.clamp_min(0).sqrt())
         return moment, loading_gram
 
+    def _solve_loadings(self, cells: Cells, solve: Solver, gram: Tensor) -> tuple[Tensor, Tensor]:
+        """Solve in place, a block at a time, and add up the `moment` and `gram` of `Runs`."""
+        runs, rank, weeks = self.weeks.shape
+        calendars = self.next_weeks[..., None] * self.next_weekdays[:, :, None]
+        calendars = _as_columns(calendars.flatten(2))
+        moment, loading_gram = torch.zeros_like(calendars), torch.zeros_like(gram)
+        for customers, by_customer, by_day in cells.blocks:
+            target = _as_factor(by_customer @ calendars, rank)
+            loadings = solve(gram, target, self.loadings[..., customers])
+            weighted = loadings * self.weights[..., customers] if self.weights.numel() else loadings
+            loading_gram.baddbmm_(weighted, loadings.mT)
+            moment += by_day @ _as_columns(weighted)
+        return _as_factor(moment, rank).view(runs, rank, weeks, -1), loading_gram
+
     def _advance(self, weekdays: Tensor, weeks: Tensor, error: Tensor) -> None:
         """The push grows slowly while the error falls. If it rises, the push rests and shrinks."""
         better = (error <= self.error)[:, None, None]
@@ -160,6 +184,16 @@ class Descent:
         self.next_weeks = weeks.lerp(self.weeks, -push).clamp_min_(0)
         self.push = torch.where(better, (self.push * 1.1).clamp_max(1), self.push / 1.5)
         self.weekdays, self.weeks, self.error = weekdays, weeks, error
+
+
+def _as_columns(factor: Tensor) -> Tensor:
+    """A column for each run and component, as a sparse product reads them."""
+    return factor.permute(2, 0, 1).contiguous().flatten(1)
+
+
+def _as_factor(columns: Tensor, rank: int) -> Tensor:
+    """The way back from `_as_columns`."""
+    return columns.T.contiguous().view(-1, rank, len(columns))
 
 
 def _finish(going: Descent, cells: Cells, solve: Solver, max_iterations: int) -> list[Tensor]:
@@ -203,10 +237,8 @@ def factorise(
     """Fit from the given starts. `weights` (runs x customers) count customers more than once."""
     runs, rank, _ = weeks.shape
     times = np.empty((runs, 1, 0)) if weights is None else weights[:, None].astype(float)
-    room = CPU_ROOM if cells.device.type == "cpu" else GPU_ROOM
-    size = max(1, room // (rank * max(cells.matrix.shape)))
     batches = []
-    for part in np.array_split(np.arange(runs), math.ceil(runs / size)):
+    for part in np.array_split(np.arange(runs), math.ceil(runs / cells.runs_at_once(rank))):
         starts = cells.put(weekdays[part]), cells.put(weeks[part]), cells.put(times[part])
         batches.append(_finish(Descent.start(cells, *starts), cells, solve, max_iterations))
     *numbers, converged = (torch.cat(field).cpu() for field in zip(*batches, strict=True))

@@ -109,9 +109,9 @@ def rank_sweep(
         starts = random_starts(tensor.shape, rank, restarts, seed)
         return factorise(cells, *starts, SOLVERS[solver], max_iterations)
 
-    with ThreadPoolExecutor(_RANKS_AT_ONCE) as pool:
-        runs = [*pool.map(fit, reversed(ranks))]  # the slowest first, so that the threads end close
-    return Sweep(tensor, dict(zip(ranks, reversed(runs), strict=True)))
+    with ThreadPoolExecutor(_RANKS_AT_ONCE) as pool:  # the slowest first, so that both end together
+        fits = {rank: pool.submit(fit, rank) for rank in reversed(ranks)}
+        return Sweep(tensor, {rank: fits[rank].result() for rank in ranks})
 
 
 def as_ranks(ranks: Iterable[int]) -> list[int]:

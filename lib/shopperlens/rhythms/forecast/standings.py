@@ -45,7 +45,11 @@ class Standings:
 
 
 def _faded_counts(gaps: np.ndarray, half_life: int) -> np.ndarray:
-    """count[k + 1] = 1 + count[k] * 2 ** (-gaps[k] / half_life), solved as one banded system."""
+    """count[k + 1] = 1 + count[k] * 2 ** (-gaps[k] / half_life). An infinite gap starts anew.
+
+    That is a triangular system with one band under its diagonal. LAPACK's `dtbtrs` solves it by
+    forward substitution, which is this very loop, compiled.
+    """
     ones = np.ones(len(gaps))
     bands = np.column_stack([ones, -np.exp2(-gaps / half_life)]).T  # the diagonal, and below it
     return dtbtrs(bands, ones, uplo="L", diag="U")[0]
