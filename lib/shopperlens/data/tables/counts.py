@@ -37,9 +37,9 @@ class Counts:
         """The same counts under other labels: those absent here get zeros."""
         matrix = self.matrix
         if customers is not None and not customers.equals(self.customers):
-            matrix = _picker(self.customers, customers) @ matrix
+            matrix = _rows(matrix, places_in(self.customers, customers))
         if keys is not None and not keys.equals(self.keys):
-            matrix = matrix @ _picker(keys, self.keys)
+            matrix = matrix @ _mover(places_in(keys, self.keys), len(keys))
         matrix.sort_indices()
         return Counts(
             self.customers if customers is None else customers,
@@ -148,9 +148,7 @@ class Lines:
         self.require("time")
         time = nw.col("time").dt
         if self.in_memory:
-            cells, rows, customers = self._cells("lines", _key=time.timestamp("us") // _HOUR)
-            heads = _heads_of_runs(rows, cells["_key"].to_numpy(), cells["_total"].to_numpy())
-            return _as_counts(cells[["_key", "_total"]].take(heads), rows[heads], customers)
+            return self._cells("lines", _key=time.timestamp("us") // _HOUR).heads_of_runs().counts()
         # Spark's own timestamps pass through the session's zone, so the clock's fields are sent.
         year, day, hour = (
             field.cast(nw.Int64) for field in (time.year(), time.ordinal_day(), time.hour())
@@ -192,17 +190,14 @@ class Lines:
         if isinstance(key, str):
             self.require(key)
         value = nw.col(key) if isinstance(key, str) else key
-        return _as_counts(*self._cells(measure, _key=value), text=isinstance(key, str))
+        return self._cells(measure, _key=value).counts(text=isinstance(key, str))
 
     def totals(self, measure: str = "lines") -> pd.Series:
         """Every customer's sum of a measure of `count`. Lines are whole numbers."""
-        cells, rows, customers = self._cells(measure)
-        sums = np.bincount(rows + 1, cells["_total"].to_numpy(), len(customers) + 1)[1:]
-        return pd.Series(sums, customers, "int64" if measure == "lines" else "float64")
+        return self._cells(measure).sums().astype("int64" if measure == "lines" else "float64")
 
-    def _cells(self, measure: str, **key: nw.Expr) -> tuple[pd.DataFrame, np.ndarray, pd.Index]:
-        """A `_total` for each line, or for each customer and key where an engine can add them up;
-        and the place of each one's customer among the customers."""
+    def _cells(self, measure: str, **key: nw.Expr) -> "_Cells":
+        """A cell for each line, or for each customer and key where an engine can add them up."""
         lines = self.frame.with_columns(_total=self._weight(measure), **key)
         if self.in_memory:
             cells, (rows, customers) = lines.to_native(), self._customers
@@ -211,7 +206,7 @@ class Lines:
             summed = lines.group_by("customer", *key).agg(nw.col("_total").sum())
             cells = summed.lazy().collect().to_pandas()
             rows, customers = encode(cells["customer"])
-        return cells, rows, customers.rename("customer")
+        return _Cells(cells, rows, customers.rename("customer"))
 
     @cached_property
     def _customers(self) -> tuple[np.ndarray, pd.Index]:
@@ -273,26 +268,39 @@ def _typed(receipts: Receipts) -> Receipts:
     return receipts
 
 
-def _heads_of_runs(*columns: np.ndarray) -> np.ndarray:
-    """The lines that differ from the one before: few, where a basket's lines stand together."""
-    differs = np.ones(len(columns[0]), bool)
-    differs[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-    return np.flatnonzero(differs)
+@dataclass(frozen=True)
+class _Cells:
+    """Numbers that are yet to be added up by customer."""
 
+    table: pd.DataFrame  # a `_total` for each cell, and perhaps a `_key`
+    rows: np.ndarray  # each cell's place among `customers`, or -1
+    customers: pd.Index
 
-def _as_counts(
-    cells: pd.DataFrame, rows: np.ndarray, customers: pd.Index, text: bool = False
-) -> Counts:
-    """From what `Lines._cells` gives. Keys under which nothing was bought are left out."""
-    totals = cells["_total"].to_numpy()
-    columns, keys = encode(cells["_key"], text)
-    kept = (rows >= 0) & (columns >= 0) & (totals != 0)
-    if not kept.all():
-        rows, columns, totals = rows[kept], columns[kept], totals[kept]
-    matrix = _added_up(rows, columns, totals, (len(customers), len(keys)))
-    used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
-    matrix = matrix if len(used) == len(keys) else matrix[:, used]
-    return Counts(customers, keys[used], matrix)
+    def sums(self) -> pd.Series:
+        totals = self.table["_total"].to_numpy()
+        sums = np.bincount(self.rows + 1, totals, len(self.customers) + 1)[1:]
+        return pd.Series(sums, self.customers)
+
+    def counts(self, text: bool = False) -> Counts:
+        """The sums by key. Keys under which nothing was bought are left out."""
+        rows, totals = self.rows, self.table["_total"].to_numpy()
+        columns, keys = encode(self.table["_key"], text)
+        kept = (rows >= 0) & (columns >= 0) & (totals != 0)
+        if not kept.all():
+            rows, columns, totals = rows[kept], columns[kept], totals[kept]
+        matrix = _added_up(rows, columns, totals, (len(self.customers), len(keys)))
+        used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(keys)))
+        matrix = matrix if len(used) == len(keys) else matrix[:, used]
+        return Counts(self.customers, keys[used], matrix)
+
+    def heads_of_runs(self) -> "_Cells":
+        """The cells that differ from the one before: few, where a basket's lines stand together."""
+        table = self.table[["_key", "_total"]]
+        columns = [self.rows, *(table[name].to_numpy() for name in table)]
+        differs = np.ones(len(table), bool)
+        differs[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+        heads = np.flatnonzero(differs)
+        return _Cells(table.take(heads), self.rows[heads], self.customers)
 
 
 def _added_up(
@@ -310,9 +318,11 @@ def _added_up(
     return sparse.csr_array((counts.astype(float), columns, starts), shape)
 
 
-def _picker(have: pd.Index, want: pd.Index) -> sparse.csr_array:
-    """The 0/1 matrix, wanted x had, that moves rows from one labelling to the other."""
-    return _mover(places_in(have, want), len(have))
+def _rows(matrix: sparse.csr_array, places: np.ndarray) -> sparse.csr_array:
+    """Those rows. An empty one is put last, for -1 to pick."""
+    height, width = matrix.shape
+    starts = np.append(matrix.indptr, matrix.indptr[-1])
+    return sparse.csr_array((matrix.data, matrix.indices, starts), (height + 1, width))[places]
 
 
 def _mover(places: np.ndarray, width: int) -> sparse.csr_array:
