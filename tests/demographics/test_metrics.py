@@ -7,7 +7,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import shopperlens as sl
 from planted_shoppers import hide
-from shopperlens.demographics.metrics import probability_scores
+from shopperlens.demographics.metrics import auc, probability_scores
 from shopperlens.study.etna.published import TABLE_2
 
 TEST_FILE = [6, 344, 119, 947, 190, 218, 150, 110, 61, 847, 314, 1647, 162, 244, 112, 132]
@@ -101,6 +101,14 @@ def test_log_loss_and_auc_match_scikit_learn():
     )
     assert ours["log loss"] == pytest.approx(log_loss(truth["age"], chances))
     assert ours["AUC age"] == pytest.approx(roc_auc_score(truth["age"], chances, multi_class="ovr"))
+
+
+def test_auc_counts_a_tie_as_half_and_passes_over_an_empty_class():
+    rng = np.random.default_rng(0)
+    codes, score = rng.integers(2, size=100), rng.integers(4, size=100) / 4
+    chances = np.column_stack([1 - score, score, np.zeros(100)])
+    assert auc(chances, codes) == pytest.approx(roc_auc_score(codes, score))
+    assert np.isnan(auc(chances, np.zeros(100, int)))
 
 
 @pytest.mark.parametrize("same", [[True, False], ["true", "false"], [1.0, 0.0], ["1", "0"]])

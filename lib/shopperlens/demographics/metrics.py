@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.classes import has_births, on_terms
@@ -60,10 +59,7 @@ def scores_of_codes(actual: np.ndarray, guessed: np.ndarray) -> list[float]:
     wrong = known & (actual != guessed)
     # 0 is an attribute that is not scored, 1 a guess of no known class.
     both = np.concatenate([np.where(known, actual + 2, 0), np.where(known, guessed + 2, 0)])
-    combination = np.zeros(len(both), dtype="int64")  # numbered anew at each step, not to overflow
-    for column in both.T:
-        combination = pd.factorize(combination * (column.max() + 1) + column)[0]
-    true, guess = np.split(combination, 2)
+    true, guess = _combinations(both).reshape(2, -1)
     support = np.bincount(true)  # the truth came first, so its combinations are 0, 1, 2, ...
     hits = np.bincount(true[true == guess], minlength=len(support))
     claimed = np.bincount(guess, minlength=len(support))[: len(support)]
@@ -78,6 +74,16 @@ def scores_of_codes(actual: np.ndarray, guessed: np.ndarray) -> list[float]:
     return values
 
 
+def _combinations(codes: np.ndarray) -> np.ndarray:
+    """A number for each distinct row, from 0, in order of appearance."""
+    numbers = np.zeros(len(codes), dtype="int64")
+    for column in codes.T:
+        if numbers.max() > 2**31:  # or the next digit might overflow
+            numbers = pd.factorize(numbers)[0]
+        numbers = numbers * (column.max() + 1) + column
+    return pd.factorize(numbers)[0]
+
+
 def losses(probabilities: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Minus the log probability of each customer's class of one attribute (-1: never seen)."""
     chance = np.where(codes >= 0, probabilities[np.arange(len(codes)), codes], 0)
@@ -86,12 +92,14 @@ def losses(probabilities: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def auc(probabilities: np.ndarray, codes: np.ndarray) -> float:
     """The area under the ROC curve of each class against the rest, averaged over classes."""
-    member = codes[:, None] == np.arange(probabilities.shape[1])
-    inside = member.sum(axis=0)
-    pairs = inside * (len(codes) - inside)
-    rank_sums = (rankdata(probabilities, axis=0) * member).sum(axis=0)
-    wins = rank_sums - inside * (inside + 1) / 2  # Mann and Whitney's U
-    return float((wins[pairs > 0] / pairs[pairs > 0]).mean()) if pairs.any() else np.nan
+    areas = []
+    for code, chances in enumerate(probabilities.T):
+        members, others = chances[codes == code], np.sort(chances[codes != code])
+        if pairs := len(members) * len(others):
+            beaten = others.searchsorted(members, "left").sum()
+            beaten_or_tied = others.searchsorted(members, "right").sum()
+            areas.append((beaten + beaten_or_tied) / 2 / pairs)
+    return float(np.mean(areas)) if areas else np.nan
 
 
 def probability_scores(truth: pd.DataFrame, probabilities: pd.DataFrame) -> pd.Series:
