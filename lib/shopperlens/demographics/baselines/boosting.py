@@ -55,6 +55,8 @@ class Boosting(Model):
             "feature_fraction": 0.2,
             "lambda_l2": 10,
             "max_bin": 31,
+            "use_quantized_grad": True,  # histograms of whole numbers take a third less time
+            "num_grad_quant_bins": 64,
             "seed": self.seed,
             "num_threads": 1,
             "deterministic": True,

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 import pandas as pd
-from sklearn.model_selection import ParameterGrid
 
 from shopperlens.demographics.baselines.boosting import Boosting
 from shopperlens.demographics.baselines.linear import Logistic
 from shopperlens.demographics.model import Model
-from shopperlens.study.comparing.experiments import Grid, Trial
+from shopperlens.study.comparing.experiments import Grid, Trial, trials_of
 from shopperlens.study.comparing.protocol import TUNED, Protocol
 from shopperlens.study.datasets.entries import Dataset
 
@@ -32,11 +31,10 @@ def tuned_boosting(protocol: Protocol, grid: Grid) -> pd.DataFrame:
 def logistic_in_hindsight(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     """A bound, not a model: the column and settings that turn out best on each test fold."""
     columns = [(name,) for name in ["item", *protocol.baskets.lines.context]]
-    tries = [protocol.build(Logistic, **s) for s in ParameterGrid({"columns": columns, **grid})]
     folds = protocol.new_user
-    scores = protocol.evaluator.evaluate([Trial(model, fold) for model in tries for fold in folds])
-    best = [min(scores[k :: len(folds)], key=lambda s: s["log loss"][0]) for k in range(len(folds))]
-    return protocol.table(best, [HINDSIGHT] * len(best), TUNED)
+    untuned = trials_of(protocol.build(Logistic), folds)
+    best = protocol.evaluator.tune(untuned, {"columns": columns, **grid})
+    return protocol.runs(list(map(Trial, best, folds)), TUNED, HINDSIGHT)
 
 
 def by_input(model: Model, protocol: Protocol) -> pd.DataFrame:
