@@ -1,6 +1,6 @@
 device: auto  # auto, cpu or cuda
 seed: 0
-workers: 8  # at most this many processes fit at once, and never more than cores; 0.6 GB each
+workers: 8  # at most this many processes fit for a notebook, and never more than cores; 0.6 GB each
 
 # `dvc repro` runs the study on every entry here. docs/study.md shows how to add your own.
 datasets:

@@ -13,6 +13,7 @@ python run.py spark           run the tests on a local Spark cluster (needs Java
 python run.py lock            renew the versions in constraints.txt
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -26,10 +27,12 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
 IN_PARALLEL = "--numprocesses auto --maxprocesses 4 --dist loadscope"
 STAGES = "dvc --wait-for-lock repro --force --single-item"
-WHO = "02_baselines 03_etna 04_ablations 05_attention 08_recommended_model"
-WHEN = "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works 13_how_the_tensor_works"
+# The first three stages wait for each other. The rest make two lanes that take about as long.
+FIRST = "01_data_prep 02_baselines 03_etna"
+LEFT = "04_ablations 06_ntf_rank 07_clusters 10_habits"
+RIGHT = "08_recommended_model 05_attention 09_report 12_how_etna_works 13_how_the_tensor_works"
 STEPS = {  # a step is a module and its arguments; those with ` & ` between them run side by side
-    "study": [f"{STAGES} 01_data_prep", f"{STAGES} {WHO} & {STAGES} {WHEN}", SUMMARY],
+    "study": [f"{STAGES} {FIRST}", f"{STAGES} {LEFT} & {STAGES} {RIGHT}", SUMMARY],
     "test": [
         "ruff check",
         "ruff format --check",
@@ -63,13 +66,20 @@ STEPS = {  # a step is a module and its arguments; those with ` & ` between them
 }
 
 
-def module(*words: str) -> None:
-    """Run a module of the environment, and stop if it fails."""
-    print("+", *words, flush=True)
+def module(*words: str, lanes: int = 1) -> None:
+    """Run a module of the environment, on one lane's share of the cores, and stop if it fails."""
+    print(f"+ {' '.join(words)}\n", end="", flush=True)  # in one piece, since lanes print at once
     path = f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"
     environment = os.environ | {"PATH": path, "JUPYTER_PREFER_ENV_PATH": "1"}
+    environment.setdefault("LOKY_MAX_CPU_COUNT", str(math.ceil((os.cpu_count() or 1) / lanes)))
     if failed := subprocess.call([BIN / "python", "-m", *words], cwd=ROOT, env=environment):
         sys.exit(failed)
+
+
+def side_by_side(lanes: list[str]) -> None:
+    """Run these at once. If one fails, the others still finish, and their results are kept."""
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda lane: module(*lane.split(), lanes=len(lanes)), lanes))
 
 
 def install(extras: str) -> None:
@@ -95,8 +105,7 @@ def main(command: str = "study", *arguments: str) -> None:
     first, *others = STEPS[command]
     module(*first.split(), *arguments)
     for step in others:
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda part: module(*part.split()), step.split(" & ")))
+        side_by_side(step.split(" & "))
 
 
 if __name__ == "__main__":

@@ -38,15 +38,21 @@ def test_a_notebook_s_outputs_are_kept_once_beside_its_results(notebook):
     assert any("image/png" in output.data for output in outputs)
 
 
-def test_the_study_s_two_lanes_hold_every_stage_after_those_that_it_reads():
+def test_the_study_s_lanes_hold_every_stage_after_those_that_it_reads():
     script = runpy.run_path(str(ROOT / "run.py"))
     stages = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
-    lanes = [["01_data_prep", *script[name].split()] for name in ("WHO", "WHEN")]
-    assert sorted(lanes[0] + lanes[1][1:]) == sorted(stages)
-    for lane in lanes:
-        for place, name in enumerate(lane):
-            read = stages[name].get("do", stages[name])["deps"]
-            assert {dep.split("/")[2] for dep in read if dep[:8] == "results/"} <= {*lane[:place]}
+    *steps, summary = script["STEPS"]["study"]
+    finished = []
+    for step in steps:
+        lanes = [lane.removeprefix(script["STAGES"]).split() for lane in step.split(" & ")]
+        for lane in lanes:
+            for place, name in enumerate(lane):
+                deps = stages[name].get("do", stages[name])["deps"]
+                read = {dep.split("/")[2] for dep in deps if dep.startswith("results/")}
+                assert read <= {*finished, *lane[:place]}
+        finished += [name for lane in lanes for name in lane]
+    assert sorted(finished) == sorted(stages)
+    assert summary == script["SUMMARY"]
 
 
 def run(*words, cwd):
