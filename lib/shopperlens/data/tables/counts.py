@@ -312,10 +312,13 @@ def _added_up(
     # Single lines need only be counted, and NumPy sorts numbers far sooner than SciPy sorts cells.
     height, width = shape
     kind = sparse.get_index_dtype(maxval=(height + 1) * width)
-    cells, counts = np.unique(rows.astype(kind) * width + columns, return_counts=True)
+    cells = rows.astype(kind) * width + columns
+    cells.sort()
     starts = np.searchsorted(cells, np.arange(height + 1, dtype=kind) * width).astype("int32")
-    columns = (cells % max(width, 1)).astype("int32")
-    return sparse.csr_array((counts.astype(float), columns, starts), shape)
+    cells %= max(width, 1)
+    matrix = sparse.csr_array((np.ones(len(cells)), cells.astype("int32"), starts), shape)
+    matrix.sum_duplicates()
+    return matrix
 
 
 def _rows(matrix: sparse.csr_array, places: np.ndarray) -> sparse.csr_array:
