@@ -15,19 +15,13 @@ class SparseMatrix:
     values: torch.Tensor
 
     @classmethod
-    def both_ways(
-        cls, matrix: sparse.csr_array, device: torch.device
-    ) -> tuple["SparseMatrix", "SparseMatrix"]:
-        """The matrix and its transpose, in float32."""
-        forward, backward = (
-            cls(
-                torch.from_numpy(form.indptr[:-1]).to(device, torch.int32),
-                torch.from_numpy(form.indices).to(device, torch.int32),
-                torch.from_numpy(form.data).to(device, torch.float32),
-            )
-            for form in (matrix, matrix.tocsc())
+    def of(cls, matrix: sparse.csr_array, device: torch.device) -> "SparseMatrix":
+        """The matrix in float32."""
+        return cls(
+            torch.from_numpy(matrix.indptr[:-1]).to(device, torch.int32),
+            torch.from_numpy(matrix.indices).to(device, torch.int32),
+            torch.from_numpy(matrix.data).to(device, torch.float32),
         )
-        return forward, backward
 
     def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
         return torch.embedding_bag(

@@ -24,7 +24,9 @@ def loss(fit, truth=NEW, receipts=RECEIPTS, known=None):
     return probability_scores(truth, fit.predict_proba(receipts, known)[list(truth)])["log loss"]
 
 
-def test_ridge_matches_scikit_learn_for_every_fold_and_strength(monkeypatch):
+@pytest.mark.parametrize("block", [ridge.BLOCK, 40])
+def test_ridge_matches_scikit_learn_for_every_fold_and_strength(monkeypatch, block):
+    monkeypatch.setattr(ridge, "BLOCK", block)
     monkeypatch.setattr(ridge, "TOLERANCE", 1e-6)
     rng = np.random.default_rng(0)
     view = sparse.random_array((90, 30), density=0.2, rng=rng, format="csr")

@@ -43,7 +43,8 @@ def make_batches(
         rows = slice(step * height, (step + 1) * height)
         block, items = _block_diagonal(lined_up, rows, size, narrow)
         own = None if items is None else torch.from_numpy(items).to(device)
-        batches.append(Batch(*SparseMatrix.both_ways(block, device), own))
+        by_customer, by_item = (SparseMatrix.of(side, device) for side in (block, block.T.tocsr()))
+        batches.append(Batch(by_customer, by_item, own))
     return batches
 
 

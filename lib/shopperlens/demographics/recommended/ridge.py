@@ -4,6 +4,8 @@ The systems (K + strength I) a = y differ only by a multiple of the identity, so
 search directions (multi-shift CG). K = X X' is never formed.
 """
 
+from functools import reduce
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -17,6 +19,22 @@ TOLERANCE = 0.02  # of the relative residual, at the second strength
 MAX_ITERATIONS = 32
 CHECK_EVERY = 4  # iterations between looks at the residual, the only waits on the device
 TARGETS_AT_ONCE = 8  # bounds the memory: five folds by five strengths of each are held at once
+BLOCK = 20_000  # customers, whose part of a product then stays in the processor's cache
+
+
+class Kernel:
+    """K, as something to multiply by: first X', a block of customers at a time, and then X."""
+
+    def __init__(self, view: sparse.csr_array, device: torch.device) -> None:
+        self.by_customer = SparseMatrix.of(view, device)
+        self.by_key = [
+            SparseMatrix.of(view[start : start + BLOCK].T.tocsr(), device)
+            for start in range(0, view.shape[0], BLOCK)
+        ]
+
+    def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
+        parts = (block @ part for block, part in zip(self.by_key, dense.split(BLOCK), strict=True))
+        return self.by_customer @ reduce(torch.Tensor.add_, parts)
 
 
 def cross_fit(
@@ -28,7 +46,7 @@ def cross_fit(
     Scores have mean zero over the customers that were fitted. A refit to everyone would give
     larger scores than those that the later steps are calibrated on.
     """
-    matrix, transposed = SparseMatrix.both_ways(view, device)
+    kernel = Kernel(view, device)
     fold = torch.from_numpy(folds).to(device)
     fits = int(folds.max()) + 1
     kept = fold[:, None] != torch.arange(fits, device=device)
@@ -38,8 +56,8 @@ def cross_fit(
         # A system is one fold's fit to one target; `used` marks the customers that it learns from.
         used = (kept[:, :, None] & part.isfinite()[:, None]).flatten(1).float()
         share = used / used.sum(dim=0).clamp_min(1)
-        solved = _solve(matrix, transposed, part.nan_to_num().repeat(1, fits), used, share)
-        fitted = torch.stack([matrix @ (transposed @ dual) for dual in solved])
+        solved = _solve(kernel, part.nan_to_num().repeat(1, fits), used, share)
+        fitted = torch.stack([kernel @ dual for dual in solved])
         fitted -= (fitted * share).sum(dim=1, keepdim=True)
         scores.append(fitted.unflatten(2, (fits, -1))[:, rows, fold])
         duals.append(solved.unflatten(2, (fits, -1)).mean(dim=2))
@@ -52,11 +70,7 @@ def _joined(parts: list[torch.Tensor]) -> np.ndarray:
 
 
 def _solve(
-    matrix: SparseMatrix,
-    transposed: SparseMatrix,
-    targets: torch.Tensor,
-    used: torch.Tensor,
-    share: torch.Tensor,
+    kernel: Kernel, targets: torch.Tensor, used: torch.Tensor, share: torch.Tensor
 ) -> torch.Tensor:
     """strengths x customers x systems. Centring on the rows in use stands for an intercept.
 
@@ -81,7 +95,7 @@ def _solve(
     scale = fall = torch.ones_like(shifts * size)
     step, turn = torch.ones_like(size), torch.zeros_like(size)
     for iteration in range(1, MAX_ITERATIONS + 1):
-        image = centre(matrix @ (transposed @ directions[0]))
+        image = centre(kernel @ directions[0])
         image.add_(directions[0], alpha=STRENGTHS[0])
         last_step = step
         going = size > 1e-4 * goal  # past this, a step would follow rounding error
