@@ -117,7 +117,7 @@ CASES = {
 def measure(name: str, factor: int) -> tuple[int, float]:
     """The lines and the seconds of one case."""
     case = CASES[name]
-    for public in sl.__all__:  # a slow case runs only once, and would pay for the imports
+    for public in sl.__all__:  # so that no run pays for imports
         getattr(sl, public)
     with tempfile.TemporaryDirectory() as folder:
         shop = Shop(folder, factor * case.customers, ITEMS, case.lines)

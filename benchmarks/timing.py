@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(sys.executable).with_name("shopperlens")
-PATIENCE = 10  # seconds, after which no further run is started
+PATIENCE = 45  # seconds, after which no further run is started
 
 
 def timed(work: Callable[[], Any], runs: int = 3) -> tuple[float, Any]:
