@@ -148,7 +148,7 @@ class Lines:
         self.require("time")
         time = nw.col("time").dt
         if self.in_memory:
-            return self._cells("lines", _key=time.timestamp("us") // _HOUR).heads_of_runs().counts()
+            return self._cells("lines", _key=time.timestamp("us") // _HOUR).thinned().counts()
         # Spark's own timestamps pass through the session's zone, so the clock's fields are sent.
         year, day, hour = (
             field.cast(nw.Int64) for field in (time.year(), time.ordinal_day(), time.hour())
@@ -293,12 +293,14 @@ class _Cells:
         matrix = matrix if len(used) == len(keys) else matrix[:, used]
         return Counts(self.customers, keys[used], matrix)
 
-    def heads_of_runs(self) -> "_Cells":
-        """The cells that differ from the one before: few, where a basket's lines stand together."""
+    def thinned(self) -> "_Cells":
+        """Without the cells that repeat the one before, if most do, as the lines of baskets may."""
         table = self.table[["_key", "_total"]]
         columns = [self.rows, *(table[name].to_numpy() for name in table)]
         differs = np.ones(len(table), bool)
         differs[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+        if 2 * np.count_nonzero(differs) > len(differs):
+            return self
         heads = np.flatnonzero(differs)
         return _Cells(table.take(heads), self.rows[heads], self.customers)
 
