@@ -5,6 +5,7 @@ from scipy.special import ndtri
 
 MAX_STEPS = 25
 SETTLED = 0.01  # nats in all: a smaller fall in the loss is far below its noise
+_AT_ONCE = 4_000  # cases, whose clues then stay in the processor's cache
 _Z = ndtri(0.975)
 
 
@@ -33,10 +34,8 @@ def fit_weights(
 
     loss, chances = loss_and_chances(weights)
     for _ in range(MAX_STEPS):
-        expected = (totals * chances).ravel()
-        slope = flat @ (expected - chosen.ravel()) + penalty * weights
-        means = np.einsum("oc,koc->kc", chances, clues)
-        curvature = (flat * expected) @ flat.T - (means * totals) @ means.T
+        slope = flat @ (totals * chances - chosen).ravel() + penalty * weights
+        curvature = _curvature(clues, chances, totals)
         step = np.linalg.solve(curvature + penalty * np.eye(len(weights)), slope)
         while (after := loss_and_chances(weights - step))[0] > loss + SETTLED:
             step /= 2
@@ -44,6 +43,18 @@ def fit_weights(
         if fall < SETTLED:
             break
     return weights
+
+
+def _curvature(clues: np.ndarray, chances: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The clues' covariance over the options, summed over all choices."""
+    curvature = np.zeros((len(clues), len(clues)))
+    for start in range(0, len(totals), _AT_ONCE):
+        cases = slice(start, start + _AT_ONCE)
+        weighed = clues[:, :, cases] * chances[:, cases]
+        means = weighed.sum(axis=1, keepdims=True)
+        departures = (clues[:, :, cases] - means) * totals[cases]
+        curvature += weighed.reshape(len(clues), -1) @ departures.reshape(len(clues), -1).T
+    return curvature
 
 
 def mean_gain(gains: np.ndarray, cases: np.ndarray) -> dict[str, float]:
