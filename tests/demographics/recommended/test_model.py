@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 import shopperlens as sl
 from planted_shoppers import hide, shoppers
 from shopperlens.demographics.metrics import probability_scores
-from shopperlens.demographics.recommended import ridge
+from shopperlens.demographics.recommended import head, ridge
 
 RECEIPTS, TRUTH = shoppers(4000, strength=0.4)
 KNOWN, NEW = TRUTH[:1500], TRUTH[1500:]
@@ -32,7 +32,8 @@ def test_ridge_matches_scikit_learn_for_every_fold_and_strength(monkeypatch, blo
     view = sparse.random_array((90, 30), density=0.2, rng=rng, format="csr")
     targets, folds = rng.normal(size=(90, 10)), np.arange(90) % 3
     targets[rng.random(90) < 0.3, 9] = np.nan
-    scores, duals = ridge.cross_fit(view, targets, folds, torch.device("cpu"))
+    kernel = ridge.Kernel([view[:, :10] * 2, view[:, 10:]], [0.5, 1], torch.device("cpu"))
+    scores, duals = ridge.cross_fit(kernel, targets, folds)
     dense, known = view.toarray(), np.isfinite(targets[:, 9])
     for k, strength in enumerate(ridge.STRENGTHS):
         rows = known & (folds != 1)
@@ -43,6 +44,13 @@ def test_ridge_matches_scikit_learn_for_every_fold_and_strength(monkeypatch, blo
         parts = [known & (folds != fold) for fold in range(3)]
         weights = np.mean([Ridge(strength).fit(dense[p], targets[p, 9]).coef_ for p in parts], 0)
         np.testing.assert_allclose(dense.T @ duals[:, 9, k], weights, atol=1e-3)
+
+
+def test_the_head_learns_the_same_in_parts(model, monkeypatch):
+    monkeypatch.setattr(head, "ROWS_AT_ONCE", 400)
+    in_parts = sl.DemographicModel().fit(RECEIPTS, KNOWN).predict_proba(RECEIPTS)
+    monkeypatch.undo()
+    np.testing.assert_allclose(in_parts, model.predict_proba(RECEIPTS), atol=2e-3)
 
 
 def test_it_does_as_well_as_logistic_regression_tuned_in_hindsight(model):

@@ -5,7 +5,7 @@ partial labels by summing out what is missing, and conditions on declared ones b
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import optimize
@@ -15,7 +15,7 @@ from shopperlens.demographics.recommended.blend import owners
 from shopperlens.demographics.recommended.volume import MEASURES, scores_and_volumes
 
 MAX_COMBINATIONS = 256  # under one softmax; a fit's time grows in step
-ROWS_AT_ONCE = 20_000  # customers x combinations then stays near 40 MB
+ROWS_AT_ONCE = 10_000  # customers, whose odds then stay in the processor's cache
 LOWEST_LOGIT = -30  # keeps every combination possible, and its odds clear of denormal numbers
 BEND = 0.5  # the score at which its size turns from a parabola into a line
 # Precisions of the Gaussian priors, from loose to tight. With many labels they cease to matter.
@@ -39,16 +39,16 @@ class Head:
     ) -> np.ndarray:
         """The most probable coefficients, features x effects.
 
-        A customer's loss is log(odds of all combinations / odds of those that agree with their
-        labels). The optimiser moves the free coefficients from their prior means, in units that
-        the loss's rough curvature makes about equally worth while.
+        The optimiser moves the free coefficients from their prior means, in units that the loss's
+        rough curvature makes about equally worth while.
         """
         precision, prior = self._priors
         free = np.isfinite(precision)
-        features = self._features(inputs).T.astype("float32", order="C")  # features x customers
+        features = [self._features(part).T.astype("float32", order="C") for part in _parts(inputs)]
+        allowed = [np.ascontiguousarray(self._agreeing(part)) for part in _parts(codes)]
         effects = self._effects.astype("float32")  # combinations x effects
-        allowed = np.ascontiguousarray(self._agreeing(codes))
-        curvature = 0.7 * np.outer(np.square(features).sum(axis=1), self._effect_variance)
+        squares = sum(np.square(part).sum(axis=1) for part in features)
+        curvature = 0.7 * np.outer(squares, self._effect_variance)
         unit = 1 / np.sqrt(precision + curvature)[free]
 
         def coefficients(steps: np.ndarray) -> np.ndarray:
@@ -57,16 +57,13 @@ class Head:
             return values
 
         def loss_and_slope(steps: np.ndarray) -> tuple[float, np.ndarray]:
-            odds = self._odds((effects @ coefficients(steps).T).astype("float32") @ features)
-            agreeing = odds * allowed
-            total, likely = odds.sum(axis=1, keepdims=True), agreeing.sum(axis=1, keepdims=True)
-            misfit = np.log(total / likely).sum(dtype="float64")
-            # The slope by logit: a combination's chance, less its chance given the labels.
-            odds /= total
-            odds -= agreeing / likely
-            slope = features @ odds.reshape(len(effects), -1).T @ effects
+            weights = (effects @ coefficients(steps).T).astype("float32")
+            misfits, slopes = zip(
+                *map(partial(self._loss, weights), features, allowed), strict=True
+            )
+            slope = sum(slopes) @ effects
             pull = precision[free] * steps * unit  # of the prior
-            return misfit + pull @ (steps * unit) / 2, (slope[free] + pull) * unit
+            return sum(misfits) + pull @ (steps * unit) / 2, (slope[free] + pull) * unit
 
         first = np.zeros(free.sum()) if start is None else (start - prior)[free] / unit
         options = {"gtol": 0.02, "ftol": 1e-8, "maxiter": 200}  # a 50th of a standard error
@@ -88,6 +85,22 @@ class Head:
             odds /= odds.sum(axis=1, keepdims=True)
             values[rows] = self._heads.marginals(odds.transpose(2, 0, 1))
         return values
+
+    def _loss(
+        self, weights: np.ndarray, features: np.ndarray, allowed: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """Some customers' loss, and its slope as features x combinations.
+
+        A customer's is log(odds of all combinations / odds of those that agree with their labels).
+        """
+        odds = self._odds(weights @ features)
+        agreeing = odds * allowed
+        total, likely = odds.sum(axis=1, keepdims=True), agreeing.sum(axis=1, keepdims=True)
+        # The slope by logit: a combination's chance, less its chance given the labels.
+        odds /= total
+        odds -= agreeing / likely
+        slope = features @ odds.reshape(len(weights), -1).T
+        return np.log(total / likely).sum(dtype="float64"), slope
 
     def _agreeing(self, codes: np.ndarray) -> np.ndarray:
         """heads x width x customers: whether a combination agrees with the known labels."""
@@ -152,6 +165,10 @@ class Head:
         mean = np.zeros_like(precision)
         mean[rows["scores"], columns["targets"]] = same_target  # to first order, a score is a logit
         return precision, mean
+
+
+def _parts(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
 
 
 def _feature_blocks(inputs: np.ndarray) -> dict[str, np.ndarray]:

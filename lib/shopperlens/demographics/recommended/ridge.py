@@ -19,26 +19,30 @@ TOLERANCE = 0.02  # of the relative residual, at the second strength
 MAX_ITERATIONS = 32
 CHECK_EVERY = 4  # iterations between looks at the residual, the only waits on the device
 TARGETS_AT_ONCE = 8  # bounds the memory: five folds by five strengths of each are held at once
-BLOCK = 20_000  # customers, whose part of a product then stays in the processor's cache
+BLOCK = 10_000  # customers, whose part of a product then stays in the processor's cache
 
 
 class Kernel:
-    """K, as something to multiply by: first X', a block of customers at a time, and then X."""
+    """K, as something to multiply by. X is the `views` side by side, each times its scale."""
 
-    def __init__(self, view: sparse.csr_array, device: torch.device) -> None:
-        self.by_customer = SparseMatrix.of(view, device)
-        self.by_key = [
-            SparseMatrix.of(view[start : start + BLOCK].T.tocsr(), device)
-            for start in range(0, view.shape[0], BLOCK)
-        ]
+    def __init__(
+        self, views: list[sparse.csr_array], scales: list[float], device: torch.device
+    ) -> None:
+        self.device, self.by_customer, self.by_key = device, [], []
+        for start in range(0, views[0].shape[0], BLOCK):
+            parts = [v[start : start + BLOCK] * s for v, s in zip(views, scales, strict=True)]
+            block = sparse.hstack(parts, format="csr")
+            self.by_customer.append(SparseMatrix.of(block, device))
+            self.by_key.append(SparseMatrix.of(block.T.tocsr(), device))
 
     def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
         parts = (block @ part for block, part in zip(self.by_key, dense.split(BLOCK), strict=True))
-        return self.by_customer @ reduce(torch.Tensor.add_, parts)
+        sums = reduce(torch.Tensor.add_, parts)
+        return torch.cat([block @ sums for block in self.by_customer])
 
 
 def cross_fit(
-    view: sparse.csr_array, targets: np.ndarray, folds: np.ndarray, device: torch.device
+    kernel: Kernel, targets: np.ndarray, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Out-of-fold scores, and the mean of the folds' dual weights.
 
@@ -46,7 +50,7 @@ def cross_fit(
     Scores have mean zero over the customers that were fitted. A refit to everyone would give
     larger scores than those that the later steps are calibrated on.
     """
-    kernel = Kernel(view, device)
+    device = kernel.device
     fold = torch.from_numpy(folds).to(device)
     fits = int(folds.max()) + 1
     kept = fold[:, None] != torch.arange(fits, device=device)

@@ -84,7 +84,7 @@ def _blended_ridges(
     """
     # Imported here so that a saved model scores without loading PyTorch.
     from shopperlens.common.device import resolve_device
-    from shopperlens.demographics.recommended.ridge import cross_fit
+    from shopperlens.demographics.recommended.ridge import Kernel, cross_fit
 
     where = resolve_device(device)
     duals = {name: np.zeros(targets.shape) for name in views}
@@ -95,8 +95,8 @@ def _blended_ridges(
     learners = [[(source, view)] for source, view in varied if view in READ_ALONE] + [varied]
 
     def fit(names: list[ViewName]) -> tuple[np.ndarray, np.ndarray]:
-        parts = [views[name] * float(1 / spreads[name] / len(names) ** 0.5) for name in names]
-        return cross_fit(sparse.hstack(parts, format="csr"), targets, folds, where)
+        scales = [1 / spreads[name] / len(names) ** 0.5 for name in names]
+        return cross_fit(Kernel([views[name] for name in names], scales, where), targets, folds)
 
     # The last learner is as much work as all the others, so it runs beside them.
     with one_thread(), ThreadPoolExecutor(1) as beside:  # again, now that PyTorch is loaded
