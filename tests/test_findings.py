@@ -160,7 +160,7 @@ def when_goes_with_who():
 
 @finding(
     "`DemographicModel` has the lowest log loss on all three data sets, with nothing to tune, and "
-    "on ETNA's one column it still leads every model that reads that."
+    "still leads when it is given only ETNA's column of items, with any times and amounts."
 )
 def recommended_leads():
     for name in board.TITLES:
