@@ -51,17 +51,18 @@ STEPS = {  # a step is a module and its arguments; those with ` & ` between them
         "dvc repro --force pipelines/ta_feng/dvc.yaml",
         SUMMARY,
     ],
-    "rivals": [  # that package brings dozens of others, so the lock leaves it out
-        "pip install --constraint constraints.txt pytorch-lifestream==0.7.0",
+    "rivals": [  # these bring dozens of packages, so the lock leaves them out
+        "pip install --constraint constraints.txt pytorch-lightning transformers",
+        "pip install --no-deps pytorch-lifestream==0.7.0",  # it pins a spaCy that no longer builds
         "dvc repro --force pipelines/rivals/dvc.yaml",
         SUMMARY,
     ],
     "gpu": ["pytest tests -k cuda", "benchmarks gpu"],
     "bench": ["benchmarks"],
     "spark": ["pytest tests -m spark"],
-    "lock": [  # for every system and every Python from 3.11, with as few differences as can be
+    "lock": [  # for every system and every Python from 3.15, with as few differences as can be
         "uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest"
-        " --python-version 3.11 --upgrade --no-annotate --quiet --output-file constraints.txt"
+        " --python-version 3.15 --upgrade --no-annotate --quiet --output-file constraints.txt"
     ],
 }
 
@@ -96,8 +97,8 @@ def install(extras: str) -> None:
 def main(command: str = "study", *arguments: str) -> None:
     if command not in STEPS or (arguments and command not in ("mvp", "ta_feng", "bench", "lab")):
         sys.exit(__doc__)
-    if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything is installed
-        sys.exit("shopperlens needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):  # noqa: UP036 - this file runs before anything is installed
+        sys.exit("shopperlens needs Python 3.15 or later.")
     install(f"study,dev,{command}" if command in ("bench", "spark") else "study,dev")
     if not (ROOT / ".git").exists():  # a zip download
         module("dvc", "config", "--local", "core.no_scm", "true")

@@ -81,7 +81,7 @@ def recommended(work: str, receipts: pd.DataFrame, case: splits.Split) -> dict:
             rows = labels.notna().to_numpy()
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
                 fit = LogisticRegressionCV(
-                    Cs=np.logspace(-1.5, 1, 6), scoring="neg_log_loss", max_iter=500
+                    alphas=np.logspace(1.5, -1, 6), scoring="neg_log_loss", max_iter=500
                 )
                 fit.fit(table[rows], labels[rows].astype(str))
             found[name] = pd.DataFrame(fit.predict_proba(table), baskets.customers, fit.classes_)

@@ -29,7 +29,7 @@ def main(sales_file: str, members_file: str, out: str) -> None:
     features = TfidfTransformer(sublinear_tf=True).fit_transform(counts(sales["subclass"]))
     ages = members["age"].reindex(customers)
     known = ages.notna().to_numpy()
-    model = LogisticRegressionCV(Cs=[0.1, 0.3, 1], cv=5, scoring="neg_log_loss", max_iter=500)
+    model = LogisticRegressionCV(alphas=[10, 3.3, 1], cv=5, scoring="neg_log_loss", max_iter=500)
     model.fit(features[known], ages[known])
     table = pd.DataFrame(model.predict_proba(features), customers, model.classes_)
 

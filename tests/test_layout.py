@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-import shopperlens as sl
 from imports import LIB, imported
 
 MODELS_USE = ("common", "data.tables")
@@ -52,7 +51,7 @@ def test_imports_run_one_way(folder):
 def test_nothing_outside_the_study_imports_it():
     outside = set(files_of()) - set(files_of("study"))
     used = {name for file in outside for name in imported(file.read_text("utf-8"))}
-    assert {name for name in [*used, *sl._HOMES.values()] if name.startswith("study")} == set()
+    assert {name for name in used if name.startswith("study")} == set()
 
 
 def test_the_library_imports_without_the_study_s_packages():

@@ -3,49 +3,60 @@
 Names are imported on first use, so that a command pays only for what it needs.
 """
 
-from importlib import import_module
-from typing import Any
+lazy from shopperlens.common.archive import load
+lazy from shopperlens.common.errors import InputError
+lazy from shopperlens.data.members import read_demographics
+lazy from shopperlens.data.receipts import read_receipts
+lazy from shopperlens.demographics.baselines.boosting import Boosting
+lazy from shopperlens.demographics.baselines.linear import SVD, Logistic
+lazy from shopperlens.demographics.baselines.popular import POP
+lazy from shopperlens.demographics.contenders.sequential import GRU, Transformer
+lazy from shopperlens.demographics.metrics import scores
+lazy from shopperlens.demographics.neural.models import ETN, ETNA, JNE, SEP, SNE
+lazy from shopperlens.demographics.neural.sequences import SequenceModel
+lazy from shopperlens.demographics.recommended.model import DemographicModel
+lazy from shopperlens.report.fitting import fit_models
+lazy from shopperlens.report.models import load_models
+lazy from shopperlens.report.writing import write_report
+lazy from shopperlens.rhythms.association import association
+lazy from shopperlens.rhythms.components import Rhythms
+lazy from shopperlens.rhythms.factorisation.rank import choose_rank
+lazy from shopperlens.rhythms.factorisation.sweep import rank_sweep
+lazy from shopperlens.rhythms.forecast.model import VisitForecast
+lazy from shopperlens.rhythms.habits.model import HabitModel
+lazy from shopperlens.rhythms.segmentation.segmenting import segment
+lazy from shopperlens.rhythms.segmentation.segments import Segments
+lazy from shopperlens.rhythms.tensor import weekly_tensor
 
-_HOMES = {
-    "InputError": "common.errors",
-    "load": "common.archive",
-    "read_receipts": "data.receipts",
-    "read_demographics": "data.members",
-    "scores": "demographics.metrics",
-    "DemographicModel": "demographics.recommended.model",
-    "POP": "demographics.baselines.popular",
-    "SVD": "demographics.baselines.linear",
-    "Logistic": "demographics.baselines.linear",
-    "Boosting": "demographics.baselines.boosting",
-    "JNE": "demographics.neural.models",
-    "SNE": "demographics.neural.models",
-    "SEP": "demographics.neural.models",
-    "ETN": "demographics.neural.models",
-    "ETNA": "demographics.neural.models",
-    "SequenceModel": "demographics.neural.sequences",
-    "GRU": "demographics.contenders.sequential",
-    "Transformer": "demographics.contenders.sequential",
-    "HabitModel": "rhythms.habits.model",
-    "VisitForecast": "rhythms.forecast.model",
-    "weekly_tensor": "rhythms.tensor",
-    "rank_sweep": "rhythms.factorisation.sweep",
-    "choose_rank": "rhythms.factorisation.rank",
-    "Rhythms": "rhythms.components",
-    "Segments": "rhythms.segmentation.segments",
-    "segment": "rhythms.segmentation.segmenting",
-    "association": "rhythms.association",
-    "fit_models": "report.fitting",
-    "load_models": "report.models",
-    "write_report": "report.writing",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "ETN",
+    "ETNA",
+    "GRU",
+    "JNE",
+    "POP",
+    "SEP",
+    "SNE",
+    "SVD",
+    "Boosting",
+    "DemographicModel",
+    "HabitModel",
+    "InputError",
+    "Logistic",
+    "Rhythms",
+    "Segments",
+    "SequenceModel",
+    "Transformer",
+    "VisitForecast",
+    "association",
+    "choose_rank",
+    "fit_models",
+    "load",
+    "load_models",
+    "rank_sweep",
+    "read_demographics",
+    "read_receipts",
+    "scores",
+    "segment",
+    "weekly_tensor",
+    "write_report",
+]

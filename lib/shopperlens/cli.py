@@ -12,6 +12,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from shopperlens.common.errors import InputError
+lazy from shopperlens.data.reading.people.choosing import USUAL
+lazy from shopperlens.data.receipts import check_receipts
+lazy from shopperlens.report import inputs
+lazy from shopperlens.report.listing import write_list
+lazy from shopperlens.report.outputs import PAGE
+lazy from shopperlens.report.scoring import write_scores
+lazy from shopperlens.report.writing import write_report
 
 _COLUMNS = {
     "customer": "who bought: a card, an ID or an e-mail",
@@ -79,8 +86,6 @@ def reading_options(flags: argparse.Namespace) -> dict[str, Any]:
 
 
 def _check(flags: argparse.Namespace) -> None:
-    from shopperlens.data.receipts import check_receipts
-
     print(check_receipts(flags.receipts, **reading_options(flags)))
 
 
@@ -91,11 +96,6 @@ def _report(flags: argparse.Namespace) -> None:
         raise InputError("--example takes no file and no flag for reading one. Leave it out.")
     if not flags.example and not flags.receipts:
         raise InputError("Name the receipts, or give --example.")
-    from shopperlens.data.reading.people.choosing import USUAL
-    from shopperlens.report import inputs
-    from shopperlens.report.outputs import PAGE
-    from shopperlens.report.writing import write_report
-
     names = ("out", "members_id", "members_sheet", "first_day", "confidence", "device")
     settings = {name: getattr(flags, name) for name in names}
     if flags.attribute:  # "" leaves out the usual ones
@@ -109,8 +109,6 @@ def _report(flags: argparse.Namespace) -> None:
 
 
 def _score(flags: argparse.Namespace) -> None:
-    from shopperlens.report.scoring import write_scores
-
     reading = reading_options(flags) | {
         "members_id": flags.members_id,
         "members_sheet": flags.members_sheet,
@@ -120,8 +118,6 @@ def _score(flags: argparse.Namespace) -> None:
 
 
 def _list(flags: argparse.Namespace) -> None:
-    from shopperlens.report.listing import write_list
-
     names = ("folder", "out", "where", "top", "scores", "exclude", "exclude_col")
     print(write_list(**{name: getattr(flags, name) for name in names}))
 

@@ -24,5 +24,5 @@ def _gpu_runs() -> bool:
     """PyTorch calls a card available even if it was built with no code for it."""
     try:
         return bool(torch.ones(2, device="cuda").sum().item() == 2)
-    except (RuntimeError, AssertionError):
+    except RuntimeError, AssertionError:
         return False

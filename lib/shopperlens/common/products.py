@@ -15,7 +15,7 @@ class SparseMatrix:
     values: torch.Tensor
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array, device: torch.device) -> "SparseMatrix":
+    def of(cls, matrix: sparse.csr_array, device: torch.device) -> SparseMatrix:
         """The matrix in float32."""
         return cls(
             torch.from_numpy(matrix.indptr[:-1]).to(device, torch.int32),

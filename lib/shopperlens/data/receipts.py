@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from duckdb import DuckDBPyRelation
 
 from shopperlens.data.reading.account import Account
 from shopperlens.data.reading.formats.files import Source
@@ -21,9 +22,6 @@ from shopperlens.data.reading.lines.store import Store, refuse_too_large
 from shopperlens.data.reading.people import opt_outs
 from shopperlens.data.reading.people.listed import Customers
 from shopperlens.data.reading.record import Exclude, Reading
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
 
 
 def read_receipts(
@@ -67,7 +65,7 @@ def load_receipts(path: Source, **options: Any) -> tuple[pd.DataFrame, Account]:
 
 def scan_receipts(
     path: Source, scratch: Path | None = None, **options: Any
-) -> tuple["DuckDBPyRelation", Account]:
+) -> tuple[DuckDBPyRelation, Account]:
     """As `load_receipts`, in bounded memory.
 
     The lines wait in a temporary folder, within `scratch` if that is given, until Python exits.

@@ -25,7 +25,7 @@ class Baskets:
         self.customers = self._counted["item"].customers
 
     @classmethod
-    def of(cls, receipts: Receipts, among: pd.Index | None = None) -> "Baskets":
+    def of(cls, receipts: Receipts, among: pd.Index | None = None) -> Baskets:
         """Count receipts, unless that is done."""
         return receipts if isinstance(receipts, Baskets) else cls(receipts, among)
 
@@ -36,13 +36,13 @@ class Baskets:
         possible = [source for source, column in derived.items() if column in self.lines.schema]
         return ["item", *self.lines.context, *possible]
 
-    def only(self, customers: pd.Index) -> "Baskets":
+    def only(self, customers: pd.Index) -> Baskets:
         """The same baskets for these customers, in this order."""
         subset = copy.copy(self)
         subset.customers = customers
         return subset
 
-    def with_items(self, bought: Counts) -> "Baskets":
+    def with_items(self, bought: Counts) -> Baskets:
         """These baskets as if other items had been bought."""
         changed = self.only(bought.customers)
         changed._counted = self._counted | {"item": bought}

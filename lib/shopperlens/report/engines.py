@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy from pyspark.sql import functions
+lazy from pyspark.sql.pandas.types import from_arrow_schema
 
 from shopperlens.data.tables.codes import as_text, encode, within
 from shopperlens.data.tables.counts import Lines, Receipts, from_polars
@@ -102,8 +104,6 @@ def on_executors(
     receipts: Receipts, work: Callable[[pd.DataFrame], pd.DataFrame], schema: pa.Schema
 ) -> Any:
     """A Spark frame of what `work` makes of each batch. No line comes to the driver."""
-    from pyspark.sql import functions
-    from pyspark.sql.pandas.types import from_arrow_schema
 
     def apply(lines: pa.Table) -> pa.Table:
         done = work(_to_pandas(lines)).reset_index()

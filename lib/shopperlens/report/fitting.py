@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Generic, TypeVar
 
 import pandas as pd
 
@@ -23,12 +22,9 @@ from shopperlens.rhythms.forecast.model import VisitForecast
 from shopperlens.rhythms.habits.model import HabitModel
 from shopperlens.rhythms.tensor import TooFewWeeks
 
-Fitted = TypeVar("Fitted")
-OfWhen = TypeVar("OfWhen", HabitModel, VisitForecast)
-
 
 @dataclass(frozen=True)
-class Fit(Generic[Fitted]):
+class Fit[Fitted]:
     """What was fitted, with `notes` on how; or nothing, and the reason as the one note."""
 
     fitted: Fitted | None
@@ -140,7 +136,9 @@ def fit_demographics(
     return Fit(model, _sampled("Predictions", some))
 
 
-def fit_when(model: OfWhen, receipts: pd.DataFrame, notes: list[str]) -> Fit[OfWhen]:
+def fit_when[OfWhen: (HabitModel, VisitForecast)](
+    model: OfWhen, receipts: pd.DataFrame, notes: list[str]
+) -> Fit[OfWhen]:
     """`model`, fitted if the receipts have the dates and the customers for it."""
     if "time" not in receipts:
         return Fit(None, ["The receipts have no dates, so nothing is said of visits."])

@@ -26,7 +26,7 @@ from shopperlens.report.folder import revising
 from shopperlens.report.models import Models
 
 PURCHASES, DECLARED = "history.parquet", "declared.parquet"
-FILES = [PURCHASES, DECLARED]
+FILES: list[str] = [PURCHASES, DECLARED]
 _LINES = " lines"  # the count, beside the receipts' columns; no title starts with a space
 
 
@@ -90,7 +90,7 @@ class History:
     folder: Path
 
     @classmethod
-    def of(cls, folder: Path) -> "History | None":
+    def of(cls, folder: Path) -> History | None:
         return cls(folder) if (folder / PURCHASES).exists() else None
 
     @cached_property

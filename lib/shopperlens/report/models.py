@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +20,7 @@ from shopperlens.data.tables.codes import rows_of
 from shopperlens.data.tables.counts import Lines, Receipts
 from shopperlens.data.tables.ids import by_customer, refuse_other_names, refuse_strangers
 from shopperlens.demographics.baskets import Baskets
+from shopperlens.demographics.recommended.model import DemographicModel
 from shopperlens.report import columns, engines
 from shopperlens.report.columns import NUMBER, TEXT, WHOLE, AttributeColumns
 from shopperlens.report.tills import TILL_CARD, TillRule
@@ -27,15 +28,12 @@ from shopperlens.rhythms.forecast.model import VisitForecast
 from shopperlens.rhythms.habits.model import HabitModel
 from shopperlens.rhythms.segmentation.segments import Segments
 
-if TYPE_CHECKING:
-    from shopperlens.demographics.recommended.model import DemographicModel
-
 SETTINGS = "models.json"
 DEMOGRAPHICS = "demographics.shopperlens"
 SEGMENTS = "segments.shopperlens"
 FORECAST = "forecast.shopperlens"
 READING = "reading.json"
-FILES = [SETTINGS, DEMOGRAPHICS, SEGMENTS, FORECAST, READING]
+FILES: list[str] = [SETTINGS, DEMOGRAPHICS, SEGMENTS, FORECAST, READING]
 
 
 class Scores(NamedTuple):
@@ -47,7 +45,7 @@ class Scores(NamedTuple):
 class Models:
     """What `fit_models` gives and `shopperlens report` saves. It holds no customer's ID."""
 
-    demographics: "DemographicModel | None"
+    demographics: DemographicModel | None
     segments: HabitModel | Segments | None  # `Segments` in a folder of format 1 or 2
     attributes: list[str]
     confidence: float  # below which a value is left unknown
@@ -216,7 +214,7 @@ def load_models(folder: str | Path) -> Models:
         version, files = saved.get("version", 1), saved["files"]
         settings = list(saved["attributes"]), float(saved["confidence"]), list(saved["notes"])
         rule = TillRule(**saved["tills"]) if saved.get("tills") else None
-    except (OSError, AttributeError, KeyError, TypeError, ValueError):
+    except OSError, AttributeError, KeyError, TypeError, ValueError:
         raise InputError(
             f"{folder} has no readable {SETTINGS}. Name a folder that 'shopperlens report' or "
             "Models.save wrote."
@@ -236,7 +234,7 @@ def load_models(folder: str | Path) -> Models:
     return Models(who, when, *settings, reading, returns, rule, first_columns)
 
 
-def _reading_of_format_1(folder: Path, model: "DemographicModel | None") -> Reading:
+def _reading_of_format_1(folder: Path, model: DemographicModel | None) -> Reading:
     """Only a report's folder had a record then, and only the model knew the classes."""
     reading = Reading(Options(context=model.context_ if model else ()), ages_this_year=True)
     if (folder / READING).exists():

@@ -84,5 +84,5 @@ def has_columns(path: Path, names: list[str]) -> bool:
             return pq.read_schema(path).names == names
         with path.open(encoding="utf-8-sig", newline="") as file:
             return next(csv.reader(file), None) == guard(pd.Series(names)).tolist()
-    except (OSError, UnicodeError, csv.Error, pa.ArrowException):
+    except OSError, UnicodeError, csv.Error, pa.ArrowException:
         return False

@@ -22,7 +22,7 @@ class TillRule:
     days: int
 
     @classmethod
-    def of(cls, receipts: Receipts) -> "TillRule":
+    def of(cls, receipts: Receipts) -> TillRule:
         lines, days = Lines(receipts).totals(), engines.trading_days(receipts)
         heavy = np.quantile(lines, 0.9, method="lower") if len(lines) else 0
         span = (days[-1] - days[0]).days + 1 if len(days) else 1

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from shopperlens.common import archive
 from shopperlens.common.display import as_html
@@ -14,9 +15,7 @@ from shopperlens.data.tables.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.loadings import regress
 from shopperlens.rhythms.names import name_components
 from shopperlens.rhythms.tensor import WeeklyTensor, count_days
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from shopperlens.rhythms import plots_rank
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,7 +36,7 @@ class Rhythms:
     @classmethod
     def from_profiles(
         cls, tensor: WeeklyTensor, weekdays: np.ndarray, weeks: np.ndarray
-    ) -> "Rhythms":
+    ) -> Rhythms:
         """Scale, order and name profiles (rank x length), and solve for the loadings."""
         weekdays, weeks = _summing_to_one(weekdays), _summing_to_one(weeks)
         order = np.lexsort([_middle(weeks), _middle(weekdays)])  # by weekday, then by week
@@ -56,7 +55,7 @@ class Rhythms:
         )
 
     @classmethod
-    def from_table(cls, tensor: WeeklyTensor, profiles: pd.DataFrame) -> "Rhythms":
+    def from_table(cls, tensor: WeeklyTensor, profiles: pd.DataFrame) -> Rhythms:
         """Rebuild rhythms from their tensor and their `profiles`."""
         return cls.from_profiles(tensor, *np.hsplit(profiles.to_numpy().T, [len(tensor.weekdays)]))
 
@@ -118,14 +117,12 @@ class Rhythms:
         }
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> "Rhythms":
+    def restore(cls, state: dict[str, Any]) -> Rhythms:
         days, cards = pd.DatetimeIndex(state["ignored_days"]), pd.Index(state["dominant_cards"])
         return cls(**{**state, "ignored_days": days, "dominant_cards": cards})
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the weekday and week profiles."""
-        from shopperlens.rhythms import plots_rank
-
         return plots_rank.profiles(self)
 
     def _repr_html_(self) -> str:

@@ -31,7 +31,7 @@ class Visits:
     week_length: int = 7
 
     @classmethod
-    def of(cls, receipts: "Receipts | Visits") -> "Visits":
+    def of(cls, receipts: Receipts | Visits) -> Visits:
         """The visits in pandas, DuckDB or Spark receipts. A customer may have none.
 
         >>> times = pd.to_datetime(["2024-01-06 17:30", "2024-01-06 09:10", "2024-01-08 12:00"])
@@ -51,16 +51,16 @@ class Visits:
     def __len__(self) -> int:
         return len(self.who)
 
-    def only(self, kept: np.ndarray | slice) -> "Visits":
+    def only(self, kept: np.ndarray | slice) -> Visits:
         """The marked visits. Every customer stays."""
         return replace(self, who=self.who[kept], day=self.day[kept], hour=self.hour[kept])
 
-    def of_customers(self, kept: np.ndarray) -> "Visits":
+    def of_customers(self, kept: np.ndarray) -> Visits:
         """The marked customers, with their visits."""
         some = self.only(kept[self.who])
         return replace(some, customers=self.customers[kept], who=(kept.cumsum() - 1)[some.who])
 
-    def batches(self, size: int = _AT_ONCE) -> Iterator["Visits"]:
+    def batches(self, size: int = _AT_ONCE) -> Iterator[Visits]:
         """The same visits, `size` customers at a time. There is at least one batch."""
         for start in range(0, max(len(self.customers), 1), size):
             some = self.only(slice(*np.searchsorted(self.who, [start, start + size])))
@@ -68,7 +68,7 @@ class Visits:
                 some, customers=self.customers[start : start + size], who=some.who - start
             )
 
-    def sample(self, customers: int, visits: int, rng: np.random.Generator) -> "Visits":
+    def sample(self, customers: int, visits: int, rng: np.random.Generator) -> Visits:
         """Random customers, within both limits: usually all."""
         drawn = rng.permutation(len(self.customers))[:customers]
         earlier = self.counts[drawn].cumsum() - self.counts[drawn]
@@ -76,7 +76,7 @@ class Visits:
         kept[drawn[earlier < visits]] = True
         return self.of_customers(kept)
 
-    def usual(self) -> "Visits":
+    def usual(self) -> Visits:
         """Without dates that lie far from the rest. There must be a visit."""
         if not len(self):
             raise InputError("No line has a customer, a time and a purchase. Check the receipts.")
@@ -90,7 +90,7 @@ class Visits:
         counts[untimed] = 0
         return untimed if np.count_nonzero(counts) > 1 else [*range(HOURS)]
 
-    def without_hours(self, untimed: list[int]) -> "Visits":
+    def without_hours(self, untimed: list[int]) -> Visits:
         """The same visits, with `NO_HOUR` in place of those hours."""
         return replace(self, hour=np.where(np.isin(self.hour, untimed), NO_HOUR, self.hour))
 
@@ -137,7 +137,7 @@ class Visits:
         """
         return self.opens_week.cumsum() % 2 == 1
 
-    def returning(self) -> "Visits":
+    def returning(self) -> Visits:
         """The customers who came in more than one week: only they can show a habit."""
         weeks = np.bincount(self.who[self.opens_week], minlength=len(self.customers))
         return self.of_customers(weeks > 1)

@@ -48,7 +48,7 @@ def test_the_regression_on_two_options_is_logistic():
     clues = rng.normal(size=(500, 3))
     came = rng.random(500) < 1 / (1 + np.exp(-clues @ [2, -1, 0]))
     ours = fit_weights(clues.T[:, None], np.stack([~came, came]) * 1.0, np.zeros(1), penalty=4)
-    theirs = LogisticRegression(C=1 / 4, fit_intercept=False, tol=1e-9).fit(clues, came)
+    theirs = LogisticRegression(alpha=4, fit_intercept=False, tol=1e-9).fit(clues, came)
     np.testing.assert_allclose(ours, theirs.coef_[0], atol=1e-3)
 
 

@@ -10,6 +10,7 @@ from functools import cache, partial
 import pandas as pd
 import shopperlens as sl
 from shopperlens.study.stages.recipes import later
+lazy from math import floor
 
 unread = 1
 settings = {"sizes": [1, 2], "workers": 2}
@@ -33,7 +34,7 @@ def second(power=2):
 job = partial(max, 7)
 
 def fit():
-    return first(), second(), model.fit, job, Own().run, Own(), "typed"
+    return first(), second(), model.fit, job, Own().run, Own(), floor, "typed"
 """
 
 
@@ -57,6 +58,9 @@ def run(tmp_path, source):
         ('"own"', '"other"', True),
         ("int = 4", "int = 5", True),
         ("unread = 1", "unread = 2", False),
+        ("@dataclass", "\n@dataclass", False),
+        ("lazy from", "from", False),
+        ("import floor", "import ceil as floor", True),
         ('"workers": 2', '"workers": 8', False),
         ('"cpu"', '"auto"', False),
         ("def fit():\n", "def fit():\n\n", False),

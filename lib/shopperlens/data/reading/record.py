@@ -58,7 +58,7 @@ class Options:
                 f"Ask for it as {min(clash).upper()!r}."
             )
 
-    def but(self, **given: Any) -> "Options":
+    def but(self, **given: Any) -> Options:
         """These options, except where others are given."""
         return replace(self, **{name: value for name, value in given.items() if value is not None})
 
@@ -86,7 +86,7 @@ class Reading:
         path.write_text(json.dumps({"version": VERSION, **asdict(self)}, indent=2, default=str))
 
     @classmethod
-    def load(cls, path: Path) -> "Reading":
+    def load(cls, path: Path) -> Reading:
         try:
             saved = json.loads(path.read_bytes())
             refuse_newer(version := saved.pop("version", 1), path)
@@ -94,7 +94,7 @@ class Reading:
             return cls(**saved | {"options": Options(**saved["options"])})
         except InputError:
             raise
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise InputError(f"{path} is damaged. Restore it, or run the report again.") from None
 
 

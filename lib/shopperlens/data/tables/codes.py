@@ -1,13 +1,9 @@
 """IDs and names as text, and as places in a list. These are the quick ways to do so in pandas."""
 
-from typing import TypeVar
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-
-Table = TypeVar("Table", pd.DataFrame, pd.Series)
 
 
 def encode(values: pd.Series | pd.Index, text: bool = True) -> tuple[np.ndarray, pd.Index]:
@@ -72,7 +68,7 @@ def places_in(have: pd.Index, want: pd.Index) -> np.ndarray:
     return have.get_indexer(want)
 
 
-def rows_of(table: Table, names: pd.Index) -> Table:
+def rows_of[Table: (pd.DataFrame, pd.Series)](table: Table, names: pd.Index) -> Table:
     """`table.reindex(names)`, by way of `places_in`."""
     by_place = table.reset_index(drop=True).reindex(places_in(table.index, names))
     return by_place.set_axis(names)

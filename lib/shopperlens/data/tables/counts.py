@@ -28,12 +28,12 @@ class Counts:
     matrix: sparse.csr_array  # customers x keys, float64
 
     @classmethod
-    def of_labels(cls, labels: pd.Series) -> "Counts":
+    def of_labels(cls, labels: pd.Series) -> Counts:
         """A one under each customer's label, if they have one. Labels keep their own order."""
         places, keys = pd.factorize(labels, sort=True)
         return cls(labels.index, keys, _mover(places, len(keys)))
 
-    def select(self, customers: pd.Index | None = None, keys: pd.Index | None = None) -> "Counts":
+    def select(self, customers: pd.Index | None = None, keys: pd.Index | None = None) -> Counts:
         """The same counts under other labels: those absent here get zeros."""
         matrix = self.matrix
         if customers is not None and not customers.equals(self.customers):
@@ -47,7 +47,7 @@ class Counts:
             matrix,
         )
 
-    def spelled_as(self, keys: pd.Index, customers: pd.Index) -> "Counts":
+    def spelled_as(self, keys: pd.Index, customers: pd.Index) -> Counts:
         """As `select`, but a key of ours that is not among `keys` counts under another spelling
         of itself that is: `MILK` as `Milk`."""
         places = places_in(keys, self.keys)
@@ -196,7 +196,7 @@ class Lines:
         """Every customer's sum of a measure of `count`. Lines are whole numbers."""
         return self._cells(measure).sums().astype("int64" if measure == "lines" else "float64")
 
-    def _cells(self, measure: str, **key: nw.Expr) -> "_Cells":
+    def _cells(self, measure: str, **key: nw.Expr) -> _Cells:
         """A cell for each line, or for each customer and key where an engine can add them up."""
         lines = self.frame.with_columns(_total=self._weight(measure), **key)
         if self.in_memory:
@@ -293,7 +293,7 @@ class _Cells:
         matrix = matrix if len(used) == len(keys) else matrix[:, used]
         return Counts(self.customers, keys[used], matrix)
 
-    def thinned(self) -> "_Cells":
+    def thinned(self) -> _Cells:
         """Without the cells that repeat the one before, if most do, as the lines of baskets may."""
         table = self.table[["_key", "_total"]]
         columns = [self.rows, *(table[name].to_numpy() for name in table)]

@@ -49,7 +49,7 @@ class Logistic(Model):
     def _regress(self, features: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Slopes (classes x features) and intercepts of one attribute."""
         # With thousands of items, L-BFGS takes up to four times as long to reach the same fit.
-        fit = LogisticRegression(C=self.C, solver="newton-cg").fit(features, codes)
+        fit = LogisticRegression(alpha=1 / self.C, solver="newton-cg").fit(features, codes)
         if len(fit.classes_) > 2:
             return fit.coef_, fit.intercept_
         # Of two classes, scikit-learn keeps only the second's logit; the first's is zero.

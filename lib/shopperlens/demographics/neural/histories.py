@@ -24,7 +24,7 @@ class Padded(NamedTuple):
     days: Tensor  # before the customer's last purchase; zeros, if there are no times
     hours: Tensor  # of the week, from 0 on Monday to 167; zeros, if there are no times
 
-    def to(self, device: torch.device) -> "Padded":
+    def to(self, device: torch.device) -> Padded:
         return Padded(*(part.to(device) for part in self))
 
 
@@ -39,7 +39,7 @@ class Histories:
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, baskets: Baskets, items: pd.Index) -> "Histories":
+    def of(cls, baskets: Baskets, items: pd.Index) -> Histories:
         """Of these `items`, in order of time and then of item; with no times, of the rows."""
         timed = "time" in baskets.lines.schema
         lines = baskets.lines.purchases("customer", "item", *(["time"] if timed else []))

@@ -184,7 +184,7 @@ def _lessons(
     allowed = torch.from_numpy(heads.allowed(codes)).permute(0, 1, 3, 4, 2).contiguous()
     customers = (codes >= 0).any(axis=3).sum(axis=2)  # less those that fill up the last batch
     shares = torch.from_numpy(1 / customers).float()[..., None, None, None]
-    return list(map(Lesson, batches, allowed.to(device), shares.to(device)))
+    return list(map(Lesson, batches, allowed.to(device), shares.to(device), strict=False))
 
 
 def _exam(team: list[Replica], device: torch.device) -> Batch:

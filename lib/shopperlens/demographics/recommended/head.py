@@ -58,9 +58,8 @@ class Head:
 
         def loss_and_slope(steps: np.ndarray) -> tuple[float, np.ndarray]:
             weights = (effects @ coefficients(steps).T).astype("float32")
-            misfits, slopes = zip(
-                *map(partial(self._loss, weights), features, allowed), strict=True
-            )
+            parts = map(partial(self._loss, weights), features, allowed, strict=True)
+            misfits, slopes = zip(*parts, strict=True)
             slope = sum(slopes) @ effects
             pull = precision[free] * steps * unit  # of the prior
             return sum(misfits) + pull @ (steps * unit) / 2, (slope[free] + pull) * unit

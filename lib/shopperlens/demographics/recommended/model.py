@@ -1,10 +1,11 @@
 """The model to use: stacked ridge regressions on all that a receipt offers, nothing to tune."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from shopperlens.common.display import Shown, as_html
 from shopperlens.common.errors import InputError
@@ -21,9 +22,7 @@ from shopperlens.demographics.recommended.blend import contrasts, targets_of
 from shopperlens.demographics.recommended.head import Head
 from shopperlens.demographics.recommended.scorer import Scorer, fit_scorers
 from shopperlens.demographics.recommended.volume import Volume
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from shopperlens.demographics.recommended import plots
 
 FOLDS = 5  # each fit sees four fifths of the labels; time grows in step with the folds
 
@@ -100,11 +99,9 @@ class DemographicModel(Shown, Model):
             )
         return "\n".join(lines)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw `lifts_`."""
-        from shopperlens.demographics.recommended.plots import lifts
-
-        return lifts(self.lifts_)
+        return plots.lifts(self.lifts_)
 
     def _repr_html_(self) -> str:
         if not hasattr(self, "learned_"):

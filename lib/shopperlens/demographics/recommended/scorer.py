@@ -15,6 +15,8 @@ from shopperlens.common.threads import one_thread
 from shopperlens.data.tables.counts import Counts
 from shopperlens.demographics.recommended.blend import beats_chance, blend
 from shopperlens.demographics.views import MIN_SPREAD, rarity, spread, weigh
+lazy from shopperlens.common.device import resolve_device
+lazy from shopperlens.demographics.recommended.ridge import Kernel, cross_fit
 
 VIEWS = ("tf-idf", "presence", "log", "share")
 READ_ALONE = ("tf-idf", "presence")  # the mix, and what was ever bought; each costs a fit
@@ -82,10 +84,6 @@ def _blended_ridges(
 
     A *learner* is a list of views, which its ridge regressions read side by side at equal spread.
     """
-    # Imported here so that a saved model scores without loading PyTorch.
-    from shopperlens.common.device import resolve_device
-    from shopperlens.demographics.recommended.ridge import Kernel, cross_fit
-
     where = resolve_device(device)
     duals = {name: np.zeros(targets.shape) for name in views}
     spreads = {name: spread(view) for name, view in views.items()}

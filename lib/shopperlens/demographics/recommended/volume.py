@@ -21,7 +21,7 @@ class Volume:
     short: float  # log lines
 
     @classmethod
-    def of(cls, bought: sparse.csr_array) -> "Volume":
+    def of(cls, bought: sparse.csr_array) -> Volume:
         """Describe the labelled customers."""
         values = _measures(bought)
         mean, spread = values.mean(axis=0), values.std(axis=0).clip(MIN_SPREAD)

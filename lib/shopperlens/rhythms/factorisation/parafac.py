@@ -115,7 +115,7 @@ class Descent:
     checked: Tensor  # the error at the last look
 
     @classmethod
-    def start(cls, cells: Cells, weekdays: Tensor, weeks: Tensor, weights: Tensor) -> "Descent":
+    def start(cls, cells: Cells, weekdays: Tensor, weeks: Tensor, weights: Tensor) -> Descent:
         """Runs that start from these profiles."""
         runs, rank, _ = weeks.shape
         weekdays, weeks = normalize(weekdays, dim=2), normalize(weeks, dim=2)
@@ -134,7 +134,7 @@ class Descent:
             checked=no_error,
         )
 
-    def only(self, runs: Tensor) -> "Descent":
+    def only(self, runs: Tensor) -> Descent:
         """Those of the runs, by position."""
         return Descent(*(getattr(self, field.name).index_select(0, runs) for field in fields(self)))
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.axes import Axes
 
 from shopperlens.common.device import resolve_device
 from shopperlens.common.display import as_html
@@ -17,9 +18,7 @@ from shopperlens.rhythms.factorisation.sweep import as_ranks, rank_sweep
 from shopperlens.rhythms.habits import evidence, mixture
 from shopperlens.rhythms.tensor import WeeklyTensor, as_tensor
 from shopperlens.rhythms.visits import NO_HOUR, Visits
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from shopperlens.rhythms import plots_rank
 
 MIN_SHARE = 0.08  # of the gain, that one more rhythm must add
 _STARTS = 3
@@ -35,10 +34,8 @@ class RankChoice:
     rhythms: Rhythms
     sampled: int  # customers behind the evidence
 
-    def plot(self) -> "Axes":
+    def plot(self) -> Axes:
         """Draw the evidence for each rank."""
-        from shopperlens.rhythms import plots_rank
-
         return plots_rank.evidence(self.table, self.rank)
 
     def _repr_html_(self) -> str:

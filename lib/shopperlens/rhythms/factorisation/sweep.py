@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
+lazy from matplotlib.axes import Axes
 
 from shopperlens.common.device import resolve_device
 from shopperlens.common.display import as_html
@@ -26,9 +27,7 @@ from shopperlens.rhythms.factorisation.parafac import (
     random_starts,
 )
 from shopperlens.rhythms.tensor import WeeklyTensor, as_tensor
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from shopperlens.rhythms import plots_rank
 
 PAPER_THRESHOLD = 85  # of mean core consistency, as Matsui et al. set it
 _RANKS_AT_ONCE = 2
@@ -65,10 +64,8 @@ class Sweep:
         runs = self.runs[rank]
         return Rhythms.from_profiles(self.tensor, *runs.profiles(runs.best))
 
-    def plot(self) -> "Axes":
+    def plot(self) -> Axes:
         """Draw core consistency by rank."""
-        from shopperlens.rhythms import plots_rank
-
         return plots_rank.core_consistency(self.table)
 
     def _repr_html_(self) -> str:

@@ -24,7 +24,7 @@ class Histories(NamedTuple):
     tenure: np.ndarray  # T: days from the first visit to the end
 
     @classmethod
-    def of(cls, visits: Visits, end: int | np.ndarray) -> "Histories":
+    def of(cls, visits: Visits, end: int | np.ndarray) -> Histories:
         """Every customer must have a visit, and none after day `end`."""
         return cls(visits.counts - 1, visits.last_day - visits.first_day, end - visits.first_day)
 

@@ -7,11 +7,12 @@ then corrects them for what it cannot see: a change of pace, a regular who is la
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+lazy from matplotlib.figure import Figure
 
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
@@ -23,9 +24,7 @@ from shopperlens.rhythms.forecast.standings import Standings
 from shopperlens.rhythms.softmax import fit_weights, mean_gain
 from shopperlens.rhythms.tensor import TooFewWeeks
 from shopperlens.rhythms.visits import Visits, date_of, day_number
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from shopperlens.rhythms.forecast import plots
 
 HORIZON = 28  # days
 MIN_DAYS = 2 * HORIZON  # one window to learn from, and one to be checked on
@@ -109,10 +108,8 @@ class VisitForecast(Fitted):
         last = self._last_day(visits, end)
         return pd.concat(self._outlook(some, last) for some in visits.batches())
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw `calibration_`."""
-        from shopperlens.rhythms.forecast import plots
-
         return plots.calibration(self.calibration_)
 
     def _shown(self) -> list[str | pd.DataFrame]:
@@ -132,7 +129,7 @@ class VisitForecast(Fitted):
             return max(latest, self._state["end"])
         try:
             return day_number(end)
-        except (TypeError, ValueError, AttributeError):
+        except TypeError, ValueError, AttributeError:
             raise InputError(f"end is {end!r}. Give a date, such as '2024-12-31'.") from None
 
 
@@ -142,7 +139,7 @@ class _Odds:
     weights: np.ndarray  # of the clues
 
     @classmethod
-    def fit(cls, standings: Standings, start: int, end: int) -> "_Odds":
+    def fit(cls, standings: Standings, start: int, end: int) -> _Odds:
         """From the visits between two days alone. With no room for a window, it is BG/NBD."""
         parameters = bgnbd.fit(standings.on(end).histories(end))
         cuts = range(end - HORIZON, start + MIN_PAST - 1, -7)[:WINDOWS]

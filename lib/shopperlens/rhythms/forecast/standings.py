@@ -23,14 +23,14 @@ class Standings:
     recent: np.ndarray  # `HALF_LIVES` x entries: the visits so far, each faded by its age
 
     @classmethod
-    def of(cls, visits: Visits) -> "Standings":
+    def of(cls, visits: Visits) -> Standings:
         who, day = visits.who, visits.day
         repeats = np.arange(len(who)) - (visits.counts.cumsum() - visits.counts)[who]
         next_day = np.where(np.roll(repeats, -1) > 0, np.roll(day, -1), np.inf)
         recent = np.stack([_faded_counts(next_day - day, days) for days in HALF_LIVES])
         return cls(who, day, visits.first_day[who], next_day, repeats, recent)
 
-    def on(self, day: int) -> "Standings":
+    def on(self, day: int) -> Standings:
         """An entry for each customer who had come by that day: that of their latest visit."""
         latest = np.flatnonzero((self.day <= day) & (self.next_day > day))
         return Standings(*(getattr(self, f.name).take(latest, axis=-1) for f in fields(self)))

@@ -32,7 +32,7 @@ class Chances:
     weights: np.ndarray
 
     @classmethod
-    def fit(cls, visits: Visits, by: str, rng: np.random.Generator) -> "Chances":
+    def fit(cls, visits: Visits, by: str, rng: np.random.Generator) -> Chances:
         """Cut returning customers' histories, and learn to foretell what followed the cut."""
         shop = _return_shares(visits, by)
         returning = visits.returning().sample(MAX_CUSTOMERS, MAX_VISITS, rng)
@@ -56,7 +56,7 @@ class Chances:
             logs += weight * clue
         return softmax(logs, axis=1)
 
-    def as_the_shop(self) -> "Chances":
+    def as_the_shop(self) -> Chances:
         """The same chances for everyone."""
         return replace(self, weights=np.zeros_like(self.weights))
 

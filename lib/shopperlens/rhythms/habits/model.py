@@ -1,10 +1,11 @@
 """`HabitModel`: segments by when customers visit, and each customer's likely day and hour."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from shopperlens.common.errors import InputError
 from shopperlens.common.threads import one_thread
@@ -17,9 +18,7 @@ from shopperlens.rhythms.habits.mixture import Cells, Grower, Mixture, unmixed
 from shopperlens.rhythms.habits.naming import name_habits
 from shopperlens.rhythms.tensor import WEEKDAYS, NoWeekdays, TooFewWeeks, weekday_number
 from shopperlens.rhythms.visits import DAY_ZERO, HOURS, Visits, date_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from shopperlens.rhythms.habits import plots
 
 MAX_SEGMENTS = 8  # one for each weekday, and one that keeps to none
 MIN_SHARE = 0.1  # of the gain, that one more segment must add: a manager needs the few
@@ -127,10 +126,8 @@ class HabitModel(Fitted):
         """
         return pd.concat(map(self._assign, self.visits(receipts).batches()))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw each segment's days and hours."""
-        from shopperlens.rhythms.habits import plots
-
         return plots.segments(self.weekdays, self.hours)
 
     def _shown(self) -> list[str | pd.DataFrame]:

@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
+lazy from matplotlib.figure import Figure
 
 from shopperlens.common import archive
 from shopperlens.common.display import as_html
 from shopperlens.data.tables.counts import Counts, Lines, Receipts
 from shopperlens.rhythms.components import Rhythms
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from shopperlens.rhythms import plots_segments
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,13 +58,11 @@ class Segments:
         archive.save(path, "Segments", {**vars(self), "rhythms": self.rhythms.state()})
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> "Segments":
+    def restore(cls, state: dict[str, Any]) -> Segments:
         return cls(**{**state, "rhythms": Rhythms.restore(state["rhythms"])})
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw each segment's days and size."""
-        from shopperlens.rhythms import plots_segments
-
         return plots_segments.segments(self.weekdays, self.table, self.rhythms.names)
 
     def _repr_html_(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,6 @@ CPU_BATCH, GPU_BATCH = 5, 30
 MIN_JOBS = 8  # about as many as a few fits are dealt into, so that no worker stands idle
 
 Grid = dict[str, list[Any]]
-Finding = TypeVar("Finding")
 
 
 class Trial(NamedTuple):
@@ -49,7 +48,7 @@ class Evaluator:
     baskets: Baskets
     workers: int = 1
 
-    def examine(
+    def examine[Finding](
         self, trials: Sequence[Trial], look: Callable[[Model, Split, Baskets], Finding]
     ) -> list[Finding]:
         """What `look` finds in each trial's fitted model. Models stay in their processes."""
@@ -85,7 +84,7 @@ def _on_gpu(model: Model) -> bool:
     return resolve_device(model.get_params().get("device", "cpu")).type == "cuda"
 
 
-def _fit_batch(
+def _fit_batch[Finding](
     trials: list[Trial], baskets: Baskets, look: Callable[[Model, Split, Baskets], Finding]
 ) -> list[Finding]:
     """Fit copies of the trials' models, each with a seed of its own, and look at them."""

@@ -154,15 +154,15 @@ class Protocol:
         inner = [splits.inner(fold.known, fold.number, VALIDATION) for fold in self.new_user]
         models = [model] * len(inner)
         for grid in grids:
-            models = self.evaluator.tune(list(map(Trial, models, inner)), grid)
-        return list(map(Trial, models, self.new_user))
+            models = self.evaluator.tune(list(map(Trial, models, inner, strict=False)), grid)
+        return list(map(Trial, models, self.new_user, strict=False))
 
     def build(self, kind: type[Model], **settings: Any) -> Model:
         """A model with this study's seed and device, where it takes them."""
         model, shared = kind(**settings), {"seed": self.seed, "device": self.device}
         return model.set_params(**{k: v for k, v in shared.items() if k in model.get_params()})
 
-    def for_papers(self, item: str) -> "Protocol":
+    def for_papers(self, item: str) -> Protocol:
         """The same splits, with one column as the items, as the paper's models take them."""
         return replace(self, item=item)
 

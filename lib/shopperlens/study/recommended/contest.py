@@ -34,7 +34,7 @@ def logistic_in_hindsight(protocol: Protocol, grid: Grid) -> pd.DataFrame:
     folds = protocol.new_user
     untuned = trials_of(protocol.build(Logistic), folds)
     best = protocol.evaluator.tune(untuned, {"columns": columns, **grid})
-    return protocol.runs(list(map(Trial, best, folds)), TUNED, HINDSIGHT)
+    return protocol.runs(list(map(Trial, best, folds, strict=False)), TUNED, HINDSIGHT)
 
 
 def by_input(model: Model, protocol: Protocol) -> pd.DataFrame:

@@ -30,7 +30,7 @@ class Period:
     after: Visits
 
     @classmethod
-    def cut(cls, receipts: pd.DataFrame, later_days: Callable[[int], float]) -> "Period":
+    def cut(cls, receipts: pd.DataFrame, later_days: Callable[[int], float]) -> Period:
         """`later_days` gives the days after the cut, from the days in all."""
         visits = Visits.of(receipts).usual()
         visits = visits.without_hours(visits.untimed_hours())

@@ -13,6 +13,10 @@ import pandas as pd
 import torch
 from scipy.special import softmax
 from tqdm import trange
+lazy from ptls.data_load.padded_batch import PaddedBatch
+lazy from ptls.frames.coles.losses import ContrastiveLoss
+lazy from ptls.frames.coles.sampling_strategies import HardNegativePairSelector
+lazy from ptls.nn import RnnSeqEncoder, TrxEncoder
 
 from shopperlens.common.threads import one_thread
 from shopperlens.demographics.baselines.linear import Logistic
@@ -30,11 +34,6 @@ def embed(baskets: Baskets, steps: int, width: int, longest: int, seed: int) -> 
 
     No label is read, so one training on all the customers serves every fold.
     """
-    from ptls.data_load.padded_batch import PaddedBatch
-    from ptls.frames.coles.losses import ContrastiveLoss
-    from ptls.frames.coles.sampling_strategies import HardNegativePairSelector
-    from ptls.nn import RnnSeqEncoder, TrxEncoder
-
     items, rng = baskets.counts("item").keys, np.random.default_rng(seed)
     histories = Histories.of(baskets, items)
     torch.manual_seed(seed)

@@ -1,17 +1,16 @@
 """Independent jobs in parallel processes, one thread each."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
 
 from shopperlens.common.threads import one_thread
 
-Result = TypeVar("Result")
 
-
-def run_jobs(jobs: Sequence[Callable[[], Result]], workers: int, title: str) -> list[Result]:
+def run_jobs[Result](
+    jobs: Sequence[Callable[[], Result]], workers: int, title: str
+) -> list[Result]:
     """The jobs' results in order, under a progress bar. They do not depend on `workers`.
 
     There are at most `workers` processes, and never more than cores. One means this process.

@@ -10,14 +10,14 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import partial, wraps
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, TypeVar
+from types import CodeType, FunctionType, LazyImportType, MethodType, ModuleType
+from typing import Any
 
 import joblib
 import pandas as pd
 
-Made = TypeVar("Made")
 _NO_EFFECT = ("device", "workers")  # on a result, beyond its rounding
+_PYTHON_S_OWN = ("__annotate_func__", "__firstlineno__")  # what it adds to a class
 
 
 def key_of(*things: object) -> str:
@@ -25,7 +25,7 @@ def key_of(*things: object) -> str:
     return hashlib.sha256(repr(_recipe(things, ())).encode()).hexdigest()[:16]
 
 
-def later(make: Callable[[], Made]) -> Callable[[], Made]:
+def later[Made](make: Callable[[], Made]) -> Callable[[], Made]:
     """`make`, run when it is first needed, and again only if something that it reads changes."""
     made: dict[str, Made] = {}
 
@@ -53,6 +53,8 @@ def _recipe(thing: Any, within: tuple[int, ...]) -> object:
         case pd.DataFrame() | pd.Series() | pd.Index():
             rows = pd.util.hash_pandas_object(thing).to_numpy().tobytes()
             return [*map(str, getattr(thing, "columns", []))], hashlib.sha256(rows).hexdigest()
+        case LazyImportType():
+            return part(thing.resolve())
         case ModuleType():
             return thing.__name__
         case partial():
@@ -79,9 +81,10 @@ def _definition(code: Any) -> object:
 
 def _typed_class(kind: type) -> object:
     """A notebook's class: its name, its bases, the methods that were typed, and its constants."""
-    methods = [inspect.unwrap(m) for m in vars(kind).values() if inspect.isfunction(m)]
+    own = {name: value for name, value in vars(kind).items() if name not in _PYTHON_S_OWN}
+    methods = [inspect.unwrap(m) for m in own.values() if inspect.isfunction(m)]
     typed = [m for m in methods if m.__code__.co_filename != "<string>"]  # not a dataclass's own
-    constants = {name: v for name, v in vars(kind).items() if isinstance(v, int | float | str)}
+    constants = {name: v for name, v in own.items() if isinstance(v, int | float | str)}
     return [kind.__name__, kind.__bases__, typed, constants]
 
 

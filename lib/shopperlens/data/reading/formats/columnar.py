@@ -62,7 +62,7 @@ def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
         column = column.astype("str")
     try:
         cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # values of several types
+    except pa.ArrowException, OverflowError:  # values of several types
         cells = pa.array(["" if pd.isna(cell) else as_typed(cell) for cell in column], pa.string())
     return (
         pa.chunked_array(cells) if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

@@ -167,7 +167,7 @@ class _Batch:
         """Whether a column speaks for a whole order, on one of its lines."""
         stated = np.bincount(order[~self.text[role].equals("")], minlength=1)
         in_most_orders = stated.sum() > np.count_nonzero(np.bincount(order)) / 2
-        return stated.max() == 1 and (in_most_orders or role == "cancelled:cancelledat")
+        return bool(stated.max() == 1 and (in_most_orders or role == "cancelled:cancelledat"))
 
     def _drop_by_customer(self) -> None:
         customer = self.text["customer"]

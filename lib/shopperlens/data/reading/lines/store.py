@@ -6,21 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+lazy import duckdb
+lazy from duckdb import DuckDBPyRelation
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.reading.values.cells import Column
 from shopperlens.data.reading.values.dates import SECONDS_A_DAY
 from shopperlens.data.tables.counts import ROLES
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
 
 DUCKDB_MEMORY = "3GB"  # beyond which it works on disk, leaving room for a fit on a laptop
 MAX_BYTES = 8 << 30  # read into memory
@@ -49,7 +47,7 @@ class Clean:
         marks = [self.numbers[role] < 0 for role in ("quantity", "amount") if role in self.numbers]
         return np.logical_or.reduce([np.zeros(len(self.rows), bool), *marks])
 
-    def only(self, lines: np.ndarray) -> "Clean":
+    def only(self, lines: np.ndarray) -> Clean:
         """The marked lines."""
         if lines.all():
             return self
@@ -103,10 +101,8 @@ class Store:
         shares_arrows_memory = table["customer"].num_chunks == 1  # which is read-only
         return pd.DataFrame(frame, copy=False).copy(deep=shares_arrows_memory)
 
-    def as_relation(self) -> "DuckDBPyRelation":
+    def as_relation(self) -> DuckDBPyRelation:
         """All the lines, as Parquet files in the `folder`."""
-        import duckdb
-
         with ThreadPoolExecutor(_WRITERS) as pool:
             self._batches = [*pool.map(self._on_disk, range(len(self._batches)))]
         connection = duckdb.connect(

@@ -63,7 +63,7 @@ class Column:
     values: pa.StringArray
 
     @classmethod
-    def of(cls, cells: pa.ChunkedArray, ids: bool = False) -> "Column":
+    def of(cls, cells: pa.ChunkedArray, ids: bool = False) -> Column:
         """Tidy cells of any type, as IDs or as plain text."""
         if pa.types.is_string_view(cells.type):  # as polars has them
             cells = cells.cast(pa.string())
@@ -86,27 +86,27 @@ class Column:
             return column.rewrite(rf"{_UNTIDY}|[.,]00?$|{_EXPONENT}|[A-Z].*@|@.*[A-Z]", tidy_id)
         return column.rewrite(_UNTIDY, tidy)
 
-    def rewrite(self, pattern: str, rule: Callable[[str], str]) -> "Column":
+    def rewrite(self, pattern: str, rule: Callable[[str], str]) -> Column:
         """Apply `rule` to the values in which `pattern` is found."""
         return self._rewrite(pc.match_substring_regex(self.values, pattern), rule)
 
-    def rename(self, names: dict[str, str]) -> "Column":
+    def rename(self, names: dict[str, str]) -> Column:
         if not names:
             return self
         return self._rewrite(pc.is_in(self.values, pa.array(names, pa.string())), names.__getitem__)
 
-    def _rewrite(self, chosen: pa.Array, rule: Callable[[str], str]) -> "Column":
+    def _rewrite(self, chosen: pa.Array, rule: Callable[[str], str]) -> Column:
         if not chosen.true_count:
             return self
         new = pa.array(map(rule, self.values.filter(chosen).to_pylist()), pa.string())
         return _merged(self.codes, pc.replace_with_mask(self.values, chosen, new))
 
-    def patch(self, lines: np.ndarray, other: "Column") -> "Column":
+    def patch(self, lines: np.ndarray, other: Column) -> Column:
         """This column, with the cells of `other` on the marked lines."""
         codes = np.where(lines, other.codes + len(self.values), self.codes)
         return _merged(codes, pa.concat_arrays([self.values, other.values]))
 
-    def take(self, lines: np.ndarray | slice) -> "Column":
+    def take(self, lines: np.ndarray | slice) -> Column:
         return Column(self.codes[lines], self.values)
 
     def where(self, chosen: pa.Array) -> np.ndarray:

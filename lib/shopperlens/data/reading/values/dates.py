@@ -87,7 +87,7 @@ def up_to_hour(text: str, timed: bool, order: str) -> UpToHour:
             hour = hour % 12 + 12
     try:
         day, form = day_of(text, order)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return UpToHour(np.nan)
     return UpToHour((day - _EPOCH).days * SECONDS_A_DAY, hour, form)
 

@@ -23,7 +23,7 @@ def zone_named(name: str | None) -> ZoneInfo | None:
     """The shop's zone, if the user gave one."""
     try:
         return ZoneInfo(name) if name else None
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise InputError(
             f"{name!r} is not a time zone. Give a name such as Europe/Paris."
         ) from None
