@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 
@@ -11,6 +12,7 @@ import shopperlens as sl
 from imports import ROOT
 from planted_shoppers import shoppers
 from shopperlens.common import device
+from shopperlens.rhythms.segmentation.clustering import k_medoids
 
 
 @pytest.fixture
@@ -73,3 +75,9 @@ for module in pkgutil.iter_modules(["benchmarks"]):
     importlib.import_module(f"benchmarks.{module.name}")
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_segmenting_without_kmedoids_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "kmedoids", None)
+    with pytest.raises(sl.InputError, match="pip install kmedoids"):
+        k_medoids(np.eye(3), 2)

@@ -1,10 +1,12 @@
 """k-medoids in bounded memory, and measures of a grouping."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
-from kmedoids import fasterpam
 from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_score
+lazy from kmedoids import fasterpam
 
 from shopperlens.common.errors import InputError
 
@@ -19,6 +21,8 @@ def k_medoids(points: np.ndarray, k: int, seed: int = 0, starts: int = 5) -> np.
     >>> k_medoids(np.array([[0.0], [1], [2], [10], [11], [12]]), 2)
     array([1, 4])
     """
+    if not find_spec("kmedoids"):
+        raise InputError("Segmenting needs kmedoids. Install Rust, then run: pip install kmedoids")
     rng = np.random.default_rng(seed)
     rows = sample_rows(len(points), MAX_POINTS, rng)
     _, distinct = np.unique(points[rows], axis=0, return_index=True)
