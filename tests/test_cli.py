@@ -68,3 +68,23 @@ def test_the_advice_on_ambiguous_dates_settles_them(tmp_path, capsys, form, firs
     assert form in capsys.readouterr().err
     assert main(["check", file, "--date-format", form]) == 0
     assert f"{first} to" in capsys.readouterr().out
+
+
+def test_an_interruption_in_the_middle_of_a_close_is_still_one_message():
+    code = """
+import signal, sys
+from shopperlens import cli
+
+class HalfClosed:
+    def __del__(self):
+        raise ValueError("Invalid operation on closed file")
+
+def check(flags):
+    writer = HalfClosed()
+    signal.raise_signal(signal.SIGTERM)
+
+cli._check = check
+sys.exit(cli.main(["check", "sales.csv"]))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "shopperlens: interrupted.\n")

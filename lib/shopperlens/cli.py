@@ -210,6 +210,7 @@ def _stoppable() -> Iterator[None]:
 
     def interrupt(number: int, _: object) -> NoReturn:
         received.append(number)
+        sys.unraisablehook = lambda _: None  # a half-closed file would complain as it is dropped
         raise KeyboardInterrupt
 
     with contextlib.ExitStack() as undo:
