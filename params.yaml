@@ -8,8 +8,9 @@ datasets:
     loader: complete_journey
     source: constraints.txt  # what DVC watches: this file locks the package that holds the data
     paper_item: type  # the column that the papers' models take as items
-    settings:  # the released ETN is twenty times as slow as the others, and would double the wait
-      ablations: {released: {repeats: 1, masks: 3}}
+    settings:  # to shorten the wait; MVP, the paper's own data, has neither cut
+      splits: {observed: [0.1, 0.5, 0.9]}  # the shares that the paper's tables have
+      ablations: {released: {repeats: 1, masks: 3}}  # this ETN is twenty times as slow as the rest
 
 # Data that must be fetched first has a pipeline of its own: `python run.py mvp`, or `ta_feng`.
 fetched:

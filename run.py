@@ -27,12 +27,17 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
 IN_PARALLEL = "--numprocesses auto --maxprocesses 4 --dist loadscope"
 STAGES = "dvc --wait-for-lock repro --force --single-item"
-# The first three stages wait for each other. The rest make two lanes that take about as long.
-FIRST = "01_data_prep 02_baselines 03_etna"
-LEFT = "04_ablations 06_ntf_rank 07_clusters 10_habits"
-RIGHT = "08_recommended_model 05_attention 09_report 12_how_etna_works 13_how_the_tensor_works"
+SHORT = (  # together, these take about as long as the baselines
+    "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works 13_how_the_tensor_works"
+)
 STEPS = {  # a step is a module and its arguments; those with ` & ` between them run side by side
-    "study": [f"{STAGES} {FIRST}", f"{STAGES} {LEFT} & {STAGES} {RIGHT}", SUMMARY],
+    "study": [
+        f"{STAGES} 01_data_prep",
+        f"{STAGES} 02_baselines & {STAGES} {SHORT}",
+        f"{STAGES} 03_etna",
+        f"{STAGES} 04_ablations 05_attention & {STAGES} 08_recommended_model",
+        SUMMARY,
+    ],
     "test": [
         "ruff check",
         "ruff format --check",
