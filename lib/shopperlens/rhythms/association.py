@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc
+lazy from scipy.stats import random_table  # a quarter of a second, which most reports can skip
 
 from shopperlens.common.errors import InputError
 from shopperlens.data.tables.classes import with_ages, with_bands
@@ -112,9 +113,9 @@ def chi_squared(
     if min(table.shape) < 2:
         blank = dict.fromkeys(_RESULT, np.nan)
         return blank | {"customers": total, "dof": 0, "method": "not testable"}
-    expected = stats.contingency.expected_freq(table)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / total
     chi2, dof = _pearson(table, expected), (table.shape[0] - 1) * (table.shape[1] - 1)
-    p = p_chi2 = stats.chi2.sf(chi2, dof)
+    p = p_chi2 = chdtrc(dof, chi2)
     method = "chi-squared"
     if expected.min() < MIN_EXPECTED:
         p, method = _permutation_p(table[None], rng, permutations), "permutation"
@@ -143,7 +144,7 @@ def _permutation_p(tables: np.ndarray, rng: np.random.Generator, permutations: i
         if min(np.count_nonzero(rows), np.count_nonzero(columns)) < 2:
             shuffled += table  # the margins allow no other
         else:
-            drawn = stats.random_table.rvs(
+            drawn = random_table.rvs(
                 rows[rows > 0], columns[columns > 0], size=permutations, random_state=rng
             )
             shuffled[:, np.outer(rows, columns) > 0] += drawn.reshape(permutations, -1)
