@@ -42,7 +42,8 @@ def run_stage(notebook: Path, dataset: str) -> None:
         cwd=notebook.parent,
         progress_bar=False,
         stderr_file=sys.stderr,  # the cells' own progress bars
-        extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+        # Jupyter interrupts a kernel to shut it down, which the kernel may log as an error.
+        extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
         config=Config({"KernelManager": {"shutdown_wait_time": SHUTDOWN_WAIT}}),
     )
 
