@@ -27,15 +27,14 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
 IN_PARALLEL = "--numprocesses auto --maxprocesses 4 --dist loadscope"
 STAGES = "dvc --wait-for-lock repro --force --single-item"
-SHORT = (  # together, these take about as long as the baselines
-    "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works 13_how_the_tensor_works"
-)
+SHORT = "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works"  # as long as 02, together
 STEPS = {  # a step is a module and its arguments; those with ` & ` between them run side by side
     "study": [
         f"{STAGES} 01_data_prep",
         f"{STAGES} 02_baselines & {STAGES} {SHORT}",
         f"{STAGES} 03_etna",
-        f"{STAGES} 04_ablations 05_attention & {STAGES} 08_recommended_model",
+        f"{STAGES} 04_ablations 13_how_the_tensor_works"
+        f" & {STAGES} 08_recommended_model 05_attention",
         SUMMARY,
     ],
     "test": [
