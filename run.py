@@ -33,8 +33,8 @@ STEPS = {  # a step is a module and its arguments; those with ` & ` between them
         f"{STAGES} 01_data_prep",
         f"{STAGES} 02_baselines & {STAGES} {SHORT}",
         f"{STAGES} 03_etna",
-        f"{STAGES} 04_ablations 13_how_the_tensor_works"
-        f" & {STAGES} 08_recommended_model 05_attention",
+        f"{STAGES} 04_ablations 05_attention"
+        f" & {STAGES} 08_recommended_model 13_how_the_tensor_works",
         SUMMARY,
     ],
     "test": [
