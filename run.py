@@ -25,7 +25,6 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
-IN_PARALLEL = "--numprocesses auto --maxprocesses 4 --dist loadscope"
 STAGES = "dvc --wait-for-lock repro --force --single-item"
 SHORT = "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works"  # as long as 02, together
 STEPS = {  # a step is a module and its arguments; those with ` & ` between them run side by side
@@ -40,9 +39,9 @@ STEPS = {  # a step is a module and its arguments; those with ` & ` between them
     "test": [
         "ruff check",
         "ruff format --check",
-        "mypy",
-        f"pytest tests --slow {IN_PARALLEL}",
-        f"pytest --nbval --nbval-current-env results/complete_journey {IN_PARALLEL}",
+        # One notebook at a time: kernels that start together can pick the same port, and die.
+        "mypy & pytest --nbval --nbval-current-env results/complete_journey",
+        "pytest tests --slow --numprocesses auto --maxprocesses 4 --dist loadscope",
     ],
     "lab": ["jupyterlab --config .jupyter/lab.py"],
     "mvp": [
@@ -76,7 +75,9 @@ def module(*words: str, lanes: int = 1) -> None:
     print(f"+ {' '.join(words)}\n", end="", flush=True)  # in one piece, since lanes print at once
     path = f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"
     environment = os.environ | {"PATH": path, "JUPYTER_PREFER_ENV_PATH": "1"}
-    environment.setdefault("LOKY_MAX_CPU_COUNT", str(math.ceil((os.cpu_count() or 1) / lanes)))
+    if lanes > 1:
+        for limit in ("LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS"):
+            environment.setdefault(limit, str(math.ceil((os.cpu_count() or 1) / lanes)))
     if failed := subprocess.call([BIN / "python", "-m", *words], cwd=ROOT, env=environment):
         sys.exit(failed)
 

@@ -179,6 +179,21 @@ def test_a_notebook_that_the_data_cannot_support_says_why(project):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="Windows has only ports")
+def test_a_stage_s_kernel_is_reached_by_a_file_since_two_could_pick_one_port(tmp_path):
+    probe = (
+        "import ipykernel\nassert ipykernel.get_connection_info(unpack=True)['transport'] == 'ipc'"
+    )
+    kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
+    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
+    notebook.cells.append(nbformat.v4.new_code_cell(probe))
+    (tmp_path / "notebooks").mkdir()
+    nbformat.write(notebook, tmp_path / "notebooks/probe.ipynb")
+    done = run("shopperlens.study.stages.run", "notebooks/probe.ipynb", "shop", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+@pytest.mark.slow
 def test_with_a_training_file_mvp_runs_the_papers_split(project):
     write_mvp(project / "fetched", test=40, train=360)
     assert run("shopperlens.study.datasets.mvp", "fetched", cwd=project).returncode == 0

@@ -5,6 +5,7 @@ It refits one notebook on one data set, and keeps the rendered notebook beside i
 
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import nbformat
@@ -35,23 +36,31 @@ def run_stage(notebook: Path, dataset: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     earlier = {file: file.stat().st_mtime_ns for folder in folders for file in folder.iterdir()}
 
-    rendered = papermill.execute_notebook(
-        str(notebook),
-        None,
-        {"dataset": dataset, "refit": True},
-        cwd=notebook.parent,
-        progress_bar=False,
-        stderr_file=sys.stderr,  # the cells' own progress bars
-        # Jupyter interrupts a kernel to shut it down, which the kernel may log as an error.
-        extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
-        config=Config({"KernelManager": {"shutdown_wait_time": SHUTDOWN_WAIT}}),
-    )
+    rendered = _refitted(notebook, dataset)
 
     for file, written in earlier.items():
         if file.is_file() and file.stat().st_mtime_ns == written:
             file.unlink()
     with replacing(project / "results" / dataset / notebook.name) as draft:
         draft.write_bytes(nbformat.writes(_for_keeping(rendered, dataset)).encode() + b"\n")
+
+
+def _refitted(notebook: Path, dataset: str) -> NotebookNode:
+    config = Config({"KernelManager": {"shutdown_wait_time": SHUTDOWN_WAIT}})
+    with tempfile.TemporaryDirectory() as sockets:
+        if os.name == "posix":  # over TCP, stages that start together can pick the same port
+            config.KernelManager.update(transport="ipc", ip=f"{sockets}/kernel")
+        return papermill.execute_notebook(
+            str(notebook),
+            None,
+            {"dataset": dataset, "refit": True},
+            cwd=notebook.parent,
+            progress_bar=False,
+            stderr_file=sys.stderr,  # the cells' own progress bars
+            # Jupyter interrupts a kernel to shut it down, which the kernel may log as an error.
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
+            config=config,
+        )
 
 
 def _for_keeping(rendered: NotebookNode, dataset: str) -> NotebookNode:
