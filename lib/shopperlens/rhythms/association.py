@@ -35,7 +35,7 @@ class Association:
         total = counts.sum().sum()
         rows, columns = counts.sum(axis=1) / total, counts.sum() / total
         spread = np.sqrt(total * np.outer(rows * (1 - rows), columns * (1 - columns)))
-        return (counts - total * np.outer(rows, columns)) / np.where(spread > 0, spread, np.nan)
+        return (counts - _expected(counts.to_numpy())) / np.where(spread > 0, spread, np.nan)
 
     def __repr__(self) -> str:
         return repr(self.table)
@@ -113,7 +113,7 @@ def chi_squared(
     if min(table.shape) < 2:
         blank = dict.fromkeys(_RESULT, np.nan)
         return blank | {"customers": total, "dof": 0, "method": "not testable"}
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / total
+    expected = _expected(table)
     chi2, dof = _pearson(table, expected), (table.shape[0] - 1) * (table.shape[1] - 1)
     p = p_chi2 = chdtrc(dof, chi2)
     method = "chi-squared"
@@ -137,10 +137,9 @@ def holm(p: np.ndarray) -> np.ndarray:
 
 def _permutation_p(tables: np.ndarray, rng: np.random.Generator, permutations: int) -> float:
     """How often shuffling labels within each stratum (the first axis) gives as large a chi2."""
-    shuffled, expected = np.zeros((permutations, *tables.shape[1:])), np.zeros(tables.shape[1:])
+    shuffled = np.zeros((permutations, *tables.shape[1:]))
     for table in tables:
         rows, columns = table.sum(axis=1), table.sum(axis=0)
-        expected += np.outer(rows, columns) / max(table.sum(), 1)
         if min(np.count_nonzero(rows), np.count_nonzero(columns)) < 2:
             shuffled += table  # the margins allow no other
         else:
@@ -148,8 +147,14 @@ def _permutation_p(tables: np.ndarray, rng: np.random.Generator, permutations: i
                 rows[rows > 0], columns[columns > 0], size=permutations, random_state=rng
             )
             shuffled[:, np.outer(rows, columns) > 0] += drawn.reshape(permutations, -1)
+    expected = np.sum([_expected(table) for table in tables], axis=0)
     as_large = _pearson(shuffled, expected) >= _pearson(tables.sum(axis=0), expected) - 1e-9
     return (1 + as_large.sum()) / (1 + permutations)
+
+
+def _expected(table: np.ndarray) -> np.ndarray:
+    """The counts that the margins give, if rows and columns are independent."""
+    return np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
 
 
 def _pearson(tables: np.ndarray, expected: np.ndarray) -> np.ndarray:
