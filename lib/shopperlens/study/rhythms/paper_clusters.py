@@ -78,7 +78,9 @@ def silhouettes(loadings: pd.DataFrame, medoid_clusters: pd.Series, seed: int = 
 def embed(loadings: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """t-SNE coordinates `x` and `y`. Above `MAX_POINTS` customers, of a random sample."""
     part = loadings.iloc[sample_rows(len(loadings), MAX_POINTS, np.random.default_rng(seed))]
-    tsne = TSNE(perplexity=min(30, (len(part) - 1) / 3), random_state=seed)
+    perplexity = min(30, (len(part) - 1) / 3)
+    # Coarser than scikit-learn's defaults: half the time, and neighbours stay as close.
+    tsne = TSNE(perplexity=perplexity, angle=0.8, max_iter=600, random_state=seed)
     return pd.DataFrame(tsne.fit_transform(part.to_numpy()), part.index, ["x", "y"]).round(1)
 
 
