@@ -68,6 +68,7 @@ stages:
         - neural
         - neural_grid
         - etna
+        - slow
       outs:
         - results/${key}/03_etna.ipynb: *kept
         - results/${key}/03_etna: *kept
@@ -96,6 +97,7 @@ stages:
         - neural
         - neural_grid
         - ablations
+        - slow
       outs:
         - results/${key}/04_ablations.ipynb: *kept
         - results/${key}/04_ablations: *kept
@@ -193,6 +195,7 @@ stages:
         - splits
         - contenders
         - recommended
+        - slow
       outs:
         - results/${key}/08_recommended_model.ipynb: *kept
         - results/${key}/08_recommended_model: *kept

@@ -8,9 +8,10 @@ datasets:
     loader: complete_journey
     source: constraints.txt  # what DVC watches: this file locks the package that holds the data
     paper_item: type  # the column that the papers' models take as items
-    settings:  # to shorten the wait; MVP, the paper's own data, has neither cut
+    settings:  # to shorten the wait; MVP, the paper's own data, has none of these
       splits: {observed: [0.1, 0.5, 0.9]}  # the shares that the paper's tables have
-      ablations: {released: {repeats: 1, masks: 3}}  # this ETN is twenty times as slow as the rest
+      slow: {repeats: 1, masks: 3}
+      neural_grid: {learning_rate: [0.003, 0.01]}  # at 0.001, so few customers take many epochs
 
 # Data that must be fetched first has a pipeline of its own: `python run.py mvp`, or `ta_feng`.
 fetched:
@@ -39,6 +40,9 @@ splits:
   repeats: 2
   observed: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
   masks: 10
+
+# Changes to `splits` for the slowest fits: the released code's models, and Boosting.
+slow: {}
 
 # A line a baseline: its class, and the settings to tune over. Each of these gets six tries.
 baselines:
@@ -70,7 +74,6 @@ etna:
 
 ablations:
   observed: [0.1, 0.5, 0.9]
-  released: {}  # changes to `splits`, for the released ETN alone
 
 attention:
   seeds: 10

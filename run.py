@@ -26,14 +26,14 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUMMARY = "shopperlens.study.summary.paper"  # writes the leaderboard and results/README.md
 STAGES = "dvc --wait-for-lock repro --force --single-item"
-SHORT = "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works"  # as long as 02, together
+# Together these take as long as 02.
+SHORT = "06_ntf_rank 07_clusters 10_habits 09_report 12_how_etna_works 13_how_the_tensor_works"
 STEPS = {  # a step is a module and its arguments; those with ` & ` between them run side by side
     "study": [
         f"{STAGES} 01_data_prep",
         f"{STAGES} 02_baselines & {STAGES} {SHORT}",
         f"{STAGES} 03_etna",
-        f"{STAGES} 04_ablations 05_attention"
-        f" & {STAGES} 08_recommended_model 13_how_the_tensor_works",
+        f"{STAGES} 04_ablations & {STAGES} 08_recommended_model 05_attention",
         SUMMARY,
     ],
     "test": [

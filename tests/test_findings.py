@@ -82,11 +82,12 @@ def the_linear_etn_does_not_beat_jne():
 
 @finding(
     "The one in the released code is not linear, and does beat it in log loss on MVP and Ta-Feng, "
-    "though not on Complete Journey."
+    "though not clearly on Complete Journey."
 )
 def the_released_etn_does():
     assert all(gap(name, "ETN, as released", "JNE")["high"] < 0 for name in ("mvp", "ta_feng"))
-    assert gap("complete_journey", "ETN, as released", "JNE")["mean"] > 0
+    ends = gap("complete_journey", "ETN, as released", "JNE")
+    assert ends["low"] < 0 < ends["high"]
 
 
 @finding(

@@ -63,6 +63,7 @@ stages:
       - neural
       - neural_grid
       - etna
+      - slow
     outs:
       - results/mvp/03_etna.ipynb: *kept
       - results/mvp/03_etna: *kept
@@ -90,6 +91,7 @@ stages:
       - neural
       - neural_grid
       - ablations
+      - slow
     outs:
       - results/mvp/04_ablations.ipynb: *kept
       - results/mvp/04_ablations: *kept
@@ -140,6 +142,7 @@ stages:
       - splits
       - contenders
       - recommended
+      - slow
     outs:
       - results/mvp/08_recommended_model.ipynb: *kept
       - results/mvp/08_recommended_model: *kept

@@ -21,6 +21,7 @@ stages:
         - neural
         - neural_grid
         - rivals
+        - datasets.complete_journey
         - fetched.ta_feng.settings.rivals
       outs:
         - results/${item}/11_rivals.ipynb: &kept {cache: false, persist: true}

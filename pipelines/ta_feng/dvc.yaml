@@ -63,6 +63,7 @@ stages:
       - neural
       - neural_grid
       - etna
+      - slow
     outs:
       - results/ta_feng/03_etna.ipynb: *kept
       - results/ta_feng/03_etna: *kept
@@ -90,6 +91,7 @@ stages:
       - neural
       - neural_grid
       - ablations
+      - slow
     outs:
       - results/ta_feng/04_ablations.ipynb: *kept
       - results/ta_feng/04_ablations: *kept
@@ -183,6 +185,7 @@ stages:
       - splits
       - contenders
       - recommended
+      - slow
     outs:
       - results/ta_feng/08_recommended_model.ipynb: *kept
       - results/ta_feng/08_recommended_model: *kept

@@ -2,14 +2,12 @@
 
 import pandas as pd
 import pytest
-import yaml
 
 from imports import ROOT
 from notebook_runs import STOPPED, copy_of_project, run_all
 from shopperlens.study.datasets.source import Source
 
 pytestmark = pytest.mark.slow
-PARAMS = yaml.safe_load((ROOT / "params.yaml").read_bytes())
 STORED = ["02", "03", "04", "05", "06", "07", "08", "10", "11"]
 QUICK = {"rank.restarts": 4, "rank.max_rank": 3, "rank.bootstraps": 10}
 
@@ -67,7 +65,8 @@ def test_no_changed_setting_is_answered_by_the_stored_numbers(project, number, m
     assert not usual[-1].startswith(STOPPED)
     settings = {"seed": 0}
     for section in {*made["study"]._read} - {"seed"}:
-        settings |= {f"{section}.{name}": value for name, value in PARAMS[section].items()}
+        own = made["study"].settings(section)
+        settings |= {f"{section}.{name}": value for name, value in own.items()}
     for path, value in settings.items():
         said = run_all(number, project, changes={path: other_than(value)})[0]
         assert [text for text in said if not text.startswith("*Changed")] != usual, path

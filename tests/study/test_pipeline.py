@@ -196,6 +196,7 @@ def test_a_stage_s_kernel_is_reached_by_a_file_since_two_could_pick_one_port(tmp
 @pytest.mark.slow
 def test_with_a_training_file_mvp_runs_the_papers_split(project):
     write_mvp(project / "fetched", test=40, train=360)
+    edit_params(project, lambda params: params.update(workers=1))  # the whole study has several
     assert run("shopperlens.study.datasets.mvp", "fetched", cwd=project).returncode == 0
     done = run("dvc", "repro", "pipelines/mvp/dvc.yaml:03_etna", cwd=project)
     assert done.returncode == 0, done.stderr[-3000:]

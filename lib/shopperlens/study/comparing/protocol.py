@@ -16,6 +16,7 @@ from shopperlens.study.comparing import splits
 from shopperlens.study.comparing.experiments import Evaluator, Grid, Trial, trials_of
 from shopperlens.study.datasets.entries import Dataset
 from shopperlens.study.datasets.source import Source
+from shopperlens.study.stages.markdown import escaped_list
 from shopperlens.study.stages.study import Study
 
 MIN_LABELLED = 150  # so that a tenth of the labels is still something to learn from
@@ -166,6 +167,10 @@ class Protocol:
         """The same splits, with one column as the items, as the paper's models take them."""
         return replace(self, item=item)
 
+    def shortened(self, fewer: dict[str, Any]) -> Protocol:
+        """With fewer repeats or masks. Those that remain are the same, so scores still pair up."""
+        return replace(self, settings=self.settings | fewer)
+
 
 def open_protocol(study: Study, all_columns: bool = False) -> Protocol:
     """The protocol of a notebook's data set. The notebook ends here if it cannot have one."""
@@ -177,6 +182,16 @@ def open_protocol(study: Study, all_columns: bool = False) -> Protocol:
     item = None if all_columns else study.entry.get("paper_item", "item")
     settings = study.settings("splits")
     return Protocol(study.data, settings, study.seed, study.device, study.workers, item)
+
+
+def slow_note(model: str, fewer: dict[str, Any]) -> str:
+    """What a caption adds where a model is run on `shortened` splits.
+
+    >>> slow_note("Boosting", {"repeats": 1})
+    ' Boosting is slow, so it runs on fewer of the splits: repeats = 1.'
+    """
+    cut = escaped_list(f"{name} = {value}" for name, value in fewer.items())
+    return f" {model} is slow, so it runs on fewer of the splits: {cut}." if fewer else ""
 
 
 def settings_in(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
